@@ -1,0 +1,56 @@
+# SPDX-License-Identifier: GPL-2.0-only
+#
+#   make          the module for the running kernel (or KDIR=), and the tool
+#   make tools    the library and the tool alone; needs no kernel headers
+#   make demo     profile a program in a guest (CMD=, DIR=, RECORD=, KVM=1)
+#   make test     unit tests on the host, kselftests in guests
+#   make bench    the cost of a sample, beside perf's
+#   make lint     style and static checks
+#   make clean
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+VM := selftests/vm
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all module guest-module tools demo test bench lint clean
+all: tools module
+
+include userspace/build.mk
+include selftests/build.mk
+
+# Debian's headers have no vmlinux to make BTF against.
+kbuild = $(MAKE) -C $(KDIR) CONFIG_DEBUG_INFO_BTF_MODULES= M=$(1) modules
+
+module:
+	@test -e $(KDIR)/Makefile || { echo >&2 "No kernel headers in $(KDIR):" \
+		"install them, set KDIR=, or try 'make demo', which needs none."; exit 1; }
+	+$(call kbuild,$(CURDIR))
+
+# Linux 6.1 builds a module only beside its sources, so each guest gets a copy.
+GUEST_DIR = $(CURDIR)/build/module/$(GUEST)
+guest-module:
+	@mkdir -p $(GUEST_DIR)
+	@find Kbuild uapi kmod -name Kbuild -o -name '*.[ch]' | \
+		xargs cp -pu --parents -t $(GUEST_DIR)
+	+$(call kbuild,$(GUEST_DIR))
+
+# $(value) keeps make from expanding the dollars in a shell command.
+demo: export DEMO_CMD = $(value CMD)
+demo: export DEMO_RECORD = $(value RECORD)
+demo: export DEMO_DIR = $(value DIR)
+unexport CMD RECORD DIR
+demo:
+	@$(VM)/demo $(if $(filter 1,$(KVM)),--kvm)
+
+test:
+	@selftests/run-all
+
+bench:
+	@selftests/bench/run
+
+lint:
+	@selftests/lint
+
+clean:
+	rm -rf build ev5prof.ko ev5prof.o ev5prof.mod* modules.order Module.symvers .*.cmd .*.o
+	find kmod \( -name '*.o' -o -name '.*.cmd' -o -name '.*.d' \) -delete

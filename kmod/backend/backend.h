@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the HAL asks of a back end. Overflows come back through hal/overflow.h. */
+#ifndef EV5_BACKEND_H
+#define EV5_BACKEND_H
+
+#include <linux/cpumask.h>
+
+#include "hal/portable.h"
+
+/* How a back end would count an event. */
+struct ev5_offer {
+	enum ev5prof_reason reason;
+	struct ev5prof_event counted;
+	u32 precise_ip;
+	bool synthetic;
+	/* The counted event is a clock that stands in for the model's cycles. */
+	bool keeps_time;
+};
+
+/**
+ * struct ev5_backend - the operations of a back end
+ * @id: for the ABI
+ * @offer: says whether and how a counter can count an event. @uncovered may be
+ *         NULL, or receives the online CPUs that cannot.
+ * @compatible: optional; whether counters 1 and 2 can count these at once
+ * @start: starts a counter on a CPU, as that CPU's tally says. Returns an
+ *         &enum ev5prof_cpu_state, or an error if the attempt itself failed.
+ * @stop: undoes a @start that returned EV5PROF_CPU_RUNNING, even if the CPU has
+ *        gone offline since. When it returns, no overflow is being served.
+ * @starved: optional; whether a running counter has since lost its hardware
+ * @cpu_changed: optional; runs on a CPU that has come online or is about to go.
+ *               It is the one operation that runs without the HAL's mutex.
+ */
+struct ev5_backend {
+	enum ev5prof_backend id;
+	void (*offer)(unsigned int counter, const struct ev5prof_event *event,
+		      struct ev5_offer *offer, struct cpumask *uncovered);
+	bool (*compatible)(const struct ev5prof_event *on_counter1,
+			   const struct ev5prof_event *on_counter2);
+	int (*start)(unsigned int cpu, unsigned int counter, const struct ev5_offer *offer);
+	void (*stop)(unsigned int cpu, unsigned int counter);
+	bool (*starved)(unsigned int cpu, unsigned int counter);
+	void (*cpu_changed)(unsigned int cpu, bool online);
+};
+
+#endif

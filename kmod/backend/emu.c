@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The emulator's back-end operations, its interrupts, and access to its registers. */
+#include <linux/cpu.h>
+#include <linux/smp.h>
+
+#include "backend/emu.h"
+#include "backend/emu_cpu.h"
+#include "hal/hal.h"
+
+#define ALL_COUNTERS	GENMASK(EV5PROF_COUNTERS - 1, 0)
+
+struct call {
+	int (*function)(struct emu_cpu *emu, void *arg);
+	struct emu_cpu *emu;
+	void *arg;
+	int result;
+};
+
+struct start_args {
+	unsigned int counter;
+	enum ev5prof_ev5_event event;
+};
+
+static DEFINE_PER_CPU(struct emu_cpu, emu_cpus);
+
+static void make_call(void *data)
+{
+	struct call *call = data;
+
+	ev5_emu_catch_up(call->emu);
+	call->result = call->function(call->emu, call->arg);
+}
+
+/* Calls @function with the register up to date, and with the chip to itself. */
+int ev5_emu_call(unsigned int cpu, int (*function)(struct emu_cpu *, void *), void *arg)
+{
+	struct call call = { .function = function, .arg = arg };
+
+	if (cpu >= nr_cpu_ids || !cpu_possible(cpu))
+		return -EINVAL;
+	call.emu = per_cpu_ptr(&emu_cpus, cpu);
+	cpus_read_lock();
+	if (smp_call_function_single(cpu, make_call, &call, true))
+		make_call(&call);
+	cpus_read_unlock();
+	return call.result;
+}
+
+/* Folding: the emulator itself acknowledges every overflow but the wanted one. */
+void ev5_emu_advance(struct emu_cpu *emu, unsigned int counter, u64 events)
+{
+	struct emu_line *line = &emu->lines[counter];
+	u64 overflows = pmctr_advance(&emu->chip, counter, events);
+
+	if (!line->enabled)
+		return;
+	line->folded += overflows;
+	if (line->folded < line->wanted)
+		pmctr_clear(&emu->chip, PMCTR_REQUEST(counter));
+}
+
+static void begin_period(struct emu_cpu *emu, unsigned int counter, const struct ev5_tally *tally)
+{
+	struct emu_line *line = &emu->lines[counter];
+
+	line->folded = 0;
+	line->wanted = ev5_tally_span(tally) + tally->extra;
+	if (tally->jitter)
+		pmctr_preload(&emu->chip, counter, tally->preload);
+}
+
+/* Takes the interrupt of an enabled counter whose request is latched. */
+void ev5_emu_serve(struct emu_cpu *emu, unsigned int counter, const struct ev5_hit *hit)
+{
+	struct ev5_tally *tally = emu_tally(emu, counter);
+	struct emu_line *line = &emu->lines[counter];
+
+	pmctr_clear(&emu->chip, PMCTR_REQUEST(counter));
+	ev5_overflow(tally, line->wanted, line->folded - line->wanted, hit);
+	begin_period(emu, counter, tally);
+}
+
+static void emu_offer(unsigned int counter, const struct ev5prof_event *event,
+		      struct ev5_offer *offer, struct cpumask *uncovered)
+{
+	enum ev5prof_ev5_event on_chip = ev5_event_on_chip(event);
+
+	if (event->kind == EV5PROF_EVENT_PERF) {
+		offer->reason = EV5PROF_NEEDS_PMU;
+	} else if (!pmctr_can_select(counter, on_chip)) {
+		offer->reason = EV5PROF_WRONG_COUNTER;
+	} else {
+		offer->counted.kind = EV5PROF_EVENT_EV5;
+		offer->counted.config = on_chip;
+		offer->synthetic = on_chip != EV5PROF_EV_CYCLES || ev5_machine.manual_feed;
+	}
+}
+
+static bool emu_compatible(const struct ev5prof_event *on_counter1,
+			   const struct ev5prof_event *on_counter2)
+{
+	return pmctr_compatible(ev5_event_on_chip(on_counter1), ev5_event_on_chip(on_counter2));
+}
+
+static int start_counter(struct emu_cpu *emu, void *arg)
+{
+	const struct start_args *args = arg;
+	const struct ev5_tally *tally = emu_tally(emu, args->counter);
+
+	if (!emu->online)
+		return EV5PROF_CPU_OFFLINE;
+	pmctr_start(&emu->chip, args->counter, args->event, 1U << tally->event_shift);
+	emu->lines[args->counter].enabled = true;
+	begin_period(emu, args->counter, tally);
+	ev5_emu_schedule(emu, BIT(args->counter));
+	return EV5PROF_CPU_RUNNING;
+}
+
+static int emu_start(unsigned int cpu, unsigned int counter, const struct ev5_offer *offer)
+{
+	struct start_args args = { counter, offer->counted.config };
+
+	return ev5_emu_call(cpu, start_counter, &args);
+}
+
+static int stop_counter(struct emu_cpu *emu, void *arg)
+{
+	unsigned int counter = *(unsigned int *)arg;
+
+	pmctr_stop(&emu->chip, counter);
+	/* A latched request is still delivered, and finds the reload zero. */
+	if (emu->online && emu->chip.requests & PMCTR_REQUEST(counter))
+		ev5_emu_serve(emu, counter, &(struct ev5_hit){});
+	emu->lines[counter].enabled = false;
+	ev5_emu_schedule(emu, BIT(counter));
+	return 0;
+}
+
+static void emu_stop(unsigned int cpu, unsigned int counter)
+{
+	ev5_emu_call(cpu, stop_counter, &counter);
+}
+
+/* An offline CPU has no cycles, and its timer must not move to another CPU. */
+static void emu_cpu_changed(unsigned int cpu, bool online)
+{
+	struct emu_cpu *emu = per_cpu_ptr(&emu_cpus, cpu);
+
+	local_irq_disable();
+	ev5_emu_catch_up(emu);
+	emu->online = online;
+	ev5_emu_schedule(emu, ALL_COUNTERS);
+	local_irq_enable();
+}
+
+const struct ev5_backend ev5_emu_backend = {
+	.id = EV5PROF_BACKEND_EMU,
+	.offer = emu_offer,
+	.compatible = emu_compatible,
+	.start = emu_start,
+	.stop = emu_stop,
+	.cpu_changed = emu_cpu_changed,
+};
+
+static int read_chip(struct emu_cpu *emu, void *arg)
+{
+	struct ev5prof_emu_state *state = arg;
+	unsigned int counter;
+
+	state->pmctr = emu->chip.value;
+	state->mux1 = emu->chip.mux1;
+	state->mux2 = emu->chip.mux2;
+	state->requests = emu->chip.requests;
+	for (counter = 0; counter < EV5PROF_COUNTERS; counter++) {
+		const struct ev5_tally *tally = emu_tally(emu, counter);
+		u64 count = READ_ONCE(tally->count);
+
+		/* As it would stand had each folded overflow been an interrupt. */
+		if (count)
+			count -= min(emu->lines[counter].folded, count - 1);
+		state->count[counter] = count;
+		state->reload[counter] = READ_ONCE(tally->reload);
+	}
+	return 0;
+}
+
+int ev5_emu_read(struct ev5prof_emu_state *state)
+{
+	return ev5_emu_call(state->cpu, read_chip, state);
+}
+
+static int write_chip(struct emu_cpu *emu, void *arg)
+{
+	const struct ev5prof_emu_state *state = arg;
+
+	pmctr_write(&emu->chip, state->pmctr, state->mux1, state->mux2);
+	pmctr_clear(&emu->chip, state->requests);
+	ev5_emu_schedule(emu, ALL_COUNTERS);
+	return 0;
+}
+
+int ev5_emu_write(const struct ev5prof_emu_state *state)
+{
+	unsigned int cpu;
+
+	if (state->mux1 >= PMCTR_MUX_CODES || state->mux2 >= PMCTR_MUX_CODES ||
+	    state->requests & ~PMCTR_REQUESTS)
+		return -EINVAL;
+	if (state->cpu != EV5PROF_NONE)
+		return ev5_emu_call(state->cpu, write_chip, (void *)state);
+	for_each_possible_cpu(cpu)
+		ev5_emu_call(cpu, write_chip, (void *)state);
+	return 0;
+}
+
+void ev5_emu_init(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		struct emu_cpu *emu = per_cpu_ptr(&emu_cpus, cpu);
+
+		emu->cpu = cpu;
+		ev5_emu_clock_init(emu);
+	}
+}

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One CPU's emulated chip, shared by the emulator's files. */
+#ifndef EV5_EMU_CPU_H
+#define EV5_EMU_CPU_H
+
+#include <linux/hrtimer.h>
+
+#include "backend/pmctr_driver.h"
+#include "hal/overflow.h"
+
+/**
+ * struct emu_line - a counter's interrupt line, and its supply of events
+ * @enabled: the HAL has started the counter, and so takes its interrupts
+ * @wanted: the overflows that the next interrupt stands for
+ * @folded: the overflows since the last interrupt
+ * @rate: the counter's events per million cycles
+ * @supplied: how many events of that rate's stream the counter has had
+ * @due_events: where in the stream the next interrupt falls
+ * @due_ns: when that is; KTIME_MAX for never
+ */
+struct emu_line {
+	bool enabled;
+	u64 wanted;
+	u64 folded;
+	u64 rate;
+	u64 supplied;
+	u64 due_events;
+	u64 due_ns;
+};
+
+/* Touched only by its CPU with interrupts off, or by anyone while that is offline. */
+struct emu_cpu {
+	struct pmctr chip;
+	struct emu_line lines[EV5PROF_COUNTERS];
+	struct hrtimer timer;
+	unsigned int cpu;
+	bool online;
+};
+
+static inline struct ev5_tally *emu_tally(const struct emu_cpu *emu, unsigned int counter)
+{
+	return per_cpu_ptr(&ev5_tallies[counter], emu->cpu);
+}
+
+/* The events that the counter can take until it must interrupt. */
+static inline u64 emu_headroom(const struct emu_cpu *emu, unsigned int counter)
+{
+	const struct emu_line *line = &emu->lines[counter];
+
+	return pmctr_events_until(&emu->chip, counter, line->wanted - line->folded);
+}
+
+int ev5_emu_call(unsigned int cpu, int (*function)(struct emu_cpu *, void *), void *arg);
+void ev5_emu_advance(struct emu_cpu *emu, unsigned int counter, u64 events);
+void ev5_emu_serve(struct emu_cpu *emu, unsigned int counter, const struct ev5_hit *hit);
+
+void ev5_emu_clock_init(struct emu_cpu *emu);
+void ev5_emu_catch_up(struct emu_cpu *emu);
+void ev5_emu_schedule(struct emu_cpu *emu, unsigned long changed_counters);
+
+#endif

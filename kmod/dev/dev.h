@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* /dev/ev5prof. */
+#ifndef EV5_DEV_H
+#define EV5_DEV_H
+
+#include <linux/fs.h>
+
+int ev5_dev_init(void);
+void ev5_dev_exit(void);
+long ev5_dev_ioctl(struct file *file, unsigned int command, unsigned long argument);
+
+#endif

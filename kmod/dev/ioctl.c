@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Copies and checks the ioctls' arguments, and passes them on. */
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "backend/emu.h"
+#include "dev/client.h"
+#include "dev/dev.h"
+#include "hal/interval.h"
+
+#define START_FLAGS	(EV5PROF_START_PERSISTENT | EV5PROF_START_INTERVAL | \
+			 EV5PROF_START_JITTER | EV5PROF_START_INSIST_JITTER)
+#define CONFIG_FLAGS	(EV5PROF_CONFIG_NO_USER | EV5PROF_CONFIG_NO_KERNEL | \
+			 EV5PROF_CONFIG_KERNEL_STACK | EV5PROF_CONFIG_USER_FRAMES | \
+			 EV5PROF_CONFIG_USER_STACK)
+#define MAX_CPUS_BYTES	PAGE_SIZE
+
+#define IS_ZERO(array)	(!memchr_inv(array, 0, sizeof(array)))
+
+union argument {
+	struct ev5prof_info info;
+	struct ev5prof_query query;
+	struct ev5prof_set set;
+	struct ev5prof_start start;
+	struct ev5prof_stop stop;
+	struct ev5prof_config config;
+	struct ev5prof_target target;
+	struct ev5prof_account account;
+	struct ev5prof_emu_state state;
+	struct ev5prof_emu_rate rate;
+	struct ev5prof_emu_feed feed;
+};
+
+static int do_info(struct ev5_client *client, union argument *arg)
+{
+	arg->info = (struct ev5prof_info){
+		.abi_version = EV5PROF_ABI_VERSION,
+		.backend = ev5_machine.backend->id,
+		.flags = ev5_machine_flags(),
+		.cycle_ps = ev5_machine.cycle_ps,
+		.cpus = nr_cpu_ids,
+		.clients = ev5_client_count(),
+		.max_clients = EV5_MAX_CLIENTS,
+		.max_depth = EV5_MAX_DEPTH,
+		.max_events = EV5_MAX_EVENTS,
+		.max_ring_bytes = EV5_MAX_RING_BYTES,
+		.max_stack_bytes = EV5_MAX_STACK_BYTES,
+		.max_cpu_percent = EV5_MAX_CPU_PERCENT,
+	};
+	return 0;
+}
+
+static bool cpus_are_valid(const struct ev5prof_cpus *cpus)
+{
+	return !cpus->address == !cpus->bytes && cpus->bytes <= MAX_CPUS_BYTES;
+}
+
+/* Both architectures are little-endian, so a cpumask is already the ABI's bitmap. */
+static int get_cpus(struct cpumask *mask, const struct ev5prof_cpus *cpus)
+{
+	if (!cpus->bytes) {
+		cpumask_copy(mask, cpu_possible_mask);
+		return 0;
+	}
+	if (copy_from_user(mask, u64_to_user_ptr(cpus->address),
+			   min_t(u64, cpus->bytes, cpumask_size())))
+		return -EFAULT;
+	return cpumask_and(mask, mask, cpu_possible_mask) ? 0 : -EINVAL;
+}
+
+static int put_cpus(const struct ev5prof_cpus *cpus, const struct cpumask *mask)
+{
+	void __user *to = u64_to_user_ptr(cpus->address);
+
+	if (clear_user(to, cpus->bytes) ||
+	    copy_to_user(to, mask, min_t(u64, cpus->bytes, cpumask_size())))
+		return -EFAULT;
+	return 0;
+}
+
+static int do_query(struct ev5_client *client, union argument *arg)
+{
+	struct ev5prof_query *query = &arg->query;
+	cpumask_var_t uncovered;
+	int err;
+
+	if (!IS_ZERO(query->reserved) || !cpus_are_valid(&query->uncovered))
+		return -EINVAL;
+	if (!query->uncovered.bytes)
+		return ev5_hal_query(query, NULL);
+	if (!zalloc_cpumask_var(&uncovered, GFP_KERNEL))
+		return -ENOMEM;
+	err = ev5_hal_query(query, uncovered) ?: put_cpus(&query->uncovered, uncovered);
+	free_cpumask_var(uncovered);
+	return err;
+}
+
+static int do_set(struct ev5_client *client, union argument *arg)
+{
+	if (arg->set.flags || !IS_ZERO(arg->set.reserved))
+		return -EINVAL;
+	return ev5_hal_set(&arg->set);
+}
+
+static int do_start(struct ev5_client *client, union argument *arg)
+{
+	struct ev5prof_start *start = &arg->start;
+	cpumask_var_t cpus;
+	int err;
+
+	if (start->flags & ~START_FLAGS || !IS_ZERO(start->reserved) ||
+	    !cpus_are_valid(&start->cpus) ||
+	    (start->interval && !(start->flags & EV5PROF_START_INTERVAL)))
+		return -EINVAL;
+	if (!zalloc_cpumask_var(&cpus, GFP_KERNEL))
+		return -ENOMEM;
+	err = get_cpus(cpus, &start->cpus) ?: ev5_hal_start(client->slot, start, cpus);
+	free_cpumask_var(cpus);
+	return err;
+}
+
+static int do_stop(struct ev5_client *client, union argument *arg)
+{
+	if (arg->stop.flags & ~EV5PROF_STOP_FORCE || !IS_ZERO(arg->stop.reserved))
+		return -EINVAL;
+	return ev5_hal_stop(client->slot, &arg->stop);
+}
+
+static int do_configure(struct ev5_client *client, union argument *arg)
+{
+	if (arg->config.flags & ~CONFIG_FLAGS || !IS_ZERO(arg->config.reserved))
+		return -EINVAL;
+	return ev5_client_configure(client, &arg->config);
+}
+
+static int do_target(struct ev5_client *client, union argument *arg)
+{
+	int err;
+
+	if (arg->target.flags & ~EV5PROF_TARGET_AT_EXEC || !IS_ZERO(arg->target.reserved))
+		return -EINVAL;
+	mutex_lock(&client->setup_mutex);
+	err = ev5_target_add(&client->target, &arg->target);
+	mutex_unlock(&client->setup_mutex);
+	return err;
+}
+
+static int do_account(struct ev5_client *client, union argument *arg)
+{
+	struct ev5prof_account *account = &arg->account;
+
+	if (account->flags || !ev5_source_exists(account->source) ||
+	    account->cpu >= nr_cpu_ids || !cpu_possible(account->cpu))
+		return -EINVAL;
+	account->state = ev5_hal_cpu_state(account->source, account->cpu);
+	ev5_client_read_counts(client, account->source, account->cpu, &account->counts);
+	return 0;
+}
+
+static bool state_is_valid(const struct ev5prof_emu_state *state)
+{
+	return !state->flags && !state->pad && IS_ZERO(state->reserved);
+}
+
+static int do_emu_read(struct ev5_client *client, union argument *arg)
+{
+	return state_is_valid(&arg->state) ? ev5_emu_read(&arg->state) : -EINVAL;
+}
+
+static int do_emu_write(struct ev5_client *client, union argument *arg)
+{
+	int err = state_is_valid(&arg->state) ? ev5_hal_lock_idle() : -EINVAL;
+
+	if (err)
+		return err;
+	err = ev5_emu_write(&arg->state);
+	ev5_hal_unlock();
+	return err;
+}
+
+static int do_emu_rate(struct ev5_client *client, union argument *arg)
+{
+	int err;
+
+	if (arg->rate.flags & ~EV5PROF_RATE_SET || !IS_ZERO(arg->rate.reserved))
+		return -EINVAL;
+	if (!arg->rate.flags)
+		return ev5_emu_rate(&arg->rate);
+	err = ev5_hal_lock_idle();
+	if (err)
+		return err;
+	err = ev5_emu_rate(&arg->rate);
+	ev5_hal_unlock();
+	return err;
+}
+
+static int do_emu_feed(struct ev5_client *client, union argument *arg)
+{
+	struct ev5prof_emu_feed *feed = &arg->feed;
+	struct ev5prof_emu_batch *batches;
+	int err;
+
+	if (feed->flags & ~EV5PROF_FEED_MASKED || !IS_ZERO(feed->reserved))
+		return -EINVAL;
+	if (feed->length > EV5PROF_FEED_MAX_BATCHES)
+		return -ERANGE;
+	batches = vmemdup_user(u64_to_user_ptr(feed->batches), feed->length * sizeof(*batches));
+	if (IS_ERR(batches))
+		return PTR_ERR(batches);
+	err = ev5_emu_feed(feed, batches);
+	kvfree(batches);
+	return err;
+}
+
+static const struct command {
+	unsigned int number;
+	int (*run)(struct ev5_client *client, union argument *arg);
+	bool needs_emulator;
+} commands[] = {
+	{ EV5PROF_IOC_INFO, do_info },
+	{ EV5PROF_IOC_QUERY, do_query },
+	{ EV5PROF_IOC_SET, do_set },
+	{ EV5PROF_IOC_START, do_start },
+	{ EV5PROF_IOC_STOP, do_stop },
+	{ EV5PROF_IOC_CONFIGURE, do_configure },
+	{ EV5PROF_IOC_TARGET, do_target },
+	{ EV5PROF_IOC_ACCOUNT, do_account },
+	{ EV5PROF_IOC_EMU_READ, do_emu_read, true },
+	{ EV5PROF_IOC_EMU_WRITE, do_emu_write, true },
+	{ EV5PROF_IOC_EMU_RATE, do_emu_rate, true },
+	{ EV5PROF_IOC_EMU_FEED, do_emu_feed, true },
+};
+
+static int run(const struct command *command, struct ev5_client *client, void __user *user)
+{
+	bool in = _IOC_DIR(command->number) & _IOC_WRITE;
+	bool out = _IOC_DIR(command->number) & _IOC_READ;
+	size_t size = _IOC_SIZE(command->number);
+	union argument arg;
+	int err;
+
+	if (command->needs_emulator && ev5_machine.backend != &ev5_emu_backend)
+		return -EOPNOTSUPP;
+	if (in && copy_from_user(&arg, user, size))
+		return -EFAULT;
+	/* Finds a read-only argument before anything has changed. */
+	if (in && out && copy_to_user(user, &arg, size))
+		return -EFAULT;
+	err = command->run(client, &arg);
+	if (!err && out && copy_to_user(user, &arg, size))
+		return -EFAULT;
+	return err;
+}
+
+long ev5_dev_ioctl(struct file *file, unsigned int number, unsigned long argument)
+{
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(commands); i++)
+		if (commands[i].number == number)
+			return run(&commands[i], file->private_data, (void __user *)argument);
+	return -ENOTTY;
+}

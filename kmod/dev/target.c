@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Membership is a bitmap of all ids. Each fork writes the new id's bit, set or
+ * clear, so a reused id is never taken for a member and exits need no hook.
+ */
+#include <linux/binfmts.h>
+#include <linux/tracepoint.h>
+#include <linux/vmalloc.h>
+
+#include "dev/target.h"
+
+struct tracepoint_search {
+	const char *name;
+	struct tracepoint *found;
+};
+
+static pid_t member_id(u32 kind, const struct task_struct *task)
+{
+	return kind == EV5PROF_TARGET_PROCESS ? task->tgid : task->pid;
+}
+
+static void task_forked(void *data, struct task_struct *parent, struct task_struct *child)
+{
+	struct ev5_target *target = data;
+	u32 kind = READ_ONCE(target->kind);
+
+	if (kind && member_id(kind, child) != member_id(kind, parent))
+		assign_bit(member_id(kind, child), target->members,
+			   test_bit(member_id(kind, parent), target->members));
+}
+
+static void task_execed(void *data, struct task_struct *task, pid_t old_pid,
+			struct linux_binprm *program)
+{
+	struct ev5_target *target = data;
+
+	/* A thread that execs takes over its leader's id. */
+	if (READ_ONCE(target->kind) == EV5PROF_TARGET_THREAD && old_pid != task->pid)
+		assign_bit(task->pid, target->members, test_bit(old_pid, target->members));
+	if (task_pid(task) == READ_ONCE(target->joins_at_exec))
+		set_bit(task->pid, target->members);
+}
+
+static void match_tracepoint(struct tracepoint *tracepoint, void *data)
+{
+	struct tracepoint_search *search = data;
+
+	if (!strcmp(tracepoint->name, search->name))
+		search->found = tracepoint;
+}
+
+static const struct {
+	const char *name;
+	void *probe;
+} hooks[] = {
+	{ "sched_process_fork", task_forked },
+	{ "sched_process_exec", task_execed },
+};
+
+static int hook(unsigned int index, struct ev5_target *target, bool attach)
+{
+	struct tracepoint_search search = { .name = hooks[index].name };
+	void *probe = hooks[index].probe;
+
+	for_each_kernel_tracepoint(match_tracepoint, &search);
+	if (!search.found)
+		return -EOPNOTSUPP;
+	if (attach)
+		return tracepoint_probe_register(search.found, probe, target);
+	return tracepoint_probe_unregister(search.found, probe, target);
+}
+
+static void stop_following(struct ev5_target *target, unsigned int attached)
+{
+	while (attached--)
+		hook(attached, target, false);
+	tracepoint_synchronize_unregister();
+	vfree(target->members);
+	target->members = NULL;
+}
+
+static int start_following(struct ev5_target *target)
+{
+	unsigned int i;
+
+	target->members = __vmalloc(BITS_TO_BYTES(PID_MAX_LIMIT), GFP_KERNEL_ACCOUNT | __GFP_ZERO);
+	if (!target->members)
+		return -ENOMEM;
+	for (i = 0; i < ARRAY_SIZE(hooks); i++) {
+		int err = hook(i, target, true);
+
+		if (err) {
+			stop_following(target, i);
+			return err;
+		}
+	}
+	return 0;
+}
+
+/* A thread's id names its process too, as it does for kill(2) and in /proc. */
+static struct pid *find_member(const struct ev5prof_target *request)
+{
+	struct task_struct *task;
+	struct pid *pid = NULL;
+
+	rcu_read_lock();
+	task = pid_task(find_vpid(request->id), PIDTYPE_PID);
+	if (task)
+		pid = get_task_pid(task, request->kind == EV5PROF_TARGET_PROCESS ?
+					 PIDTYPE_TGID : PIDTYPE_PID);
+	rcu_read_unlock();
+	return pid;
+}
+
+static int add_member(struct ev5_target *target, const struct ev5prof_target *request)
+{
+	bool at_exec = request->flags & EV5PROF_TARGET_AT_EXEC;
+	struct pid *pid;
+	int err;
+
+	if (at_exec && target->joins_at_exec)
+		return -EBUSY;
+	pid = find_member(request);
+	if (!pid)
+		return -ESRCH;
+	err = target->members ? 0 : start_following(target);
+	if (!err && at_exec)
+		WRITE_ONCE(target->joins_at_exec, get_pid(pid));
+	else if (!err)
+		set_bit(pid_nr(pid), target->members);
+	put_pid(pid);
+	return err;
+}
+
+#ifdef CONFIG_CGROUPS
+static int set_cgroup(struct ev5_target *target, int fd)
+{
+	struct cgroup *cgroup;
+
+	if (target->cgroup)
+		return -EBUSY;
+	cgroup = cgroup_get_from_fd(fd);
+	if (IS_ERR(cgroup))
+		return PTR_ERR(cgroup);
+	target->cgroup = cgroup;
+	return 0;
+}
+
+bool ev5_target_has_cgroup_of_current(const struct ev5_target *target)
+{
+	bool inside;
+
+	rcu_read_lock();
+	inside = !is_idle_task(current) && task_under_cgroup_hierarchy(current, target->cgroup);
+	rcu_read_unlock();
+	return inside;
+}
+
+static void put_cgroup(struct ev5_target *target)
+{
+	cgroup_put(target->cgroup);
+}
+#else
+static int set_cgroup(struct ev5_target *target, int fd)
+{
+	return -EOPNOTSUPP;
+}
+
+bool ev5_target_has_cgroup_of_current(const struct ev5_target *target)
+{
+	return false;
+}
+
+static void put_cgroup(struct ev5_target *target)
+{
+}
+#endif
+
+static bool request_is_valid(const struct ev5prof_target *request)
+{
+	if (request->kind < EV5PROF_TARGET_PROCESS || request->kind > EV5PROF_TARGET_CGROUP ||
+	    request->id > INT_MAX)
+		return false;
+	return request->kind == EV5PROF_TARGET_PROCESS || !request->flags;
+}
+
+int ev5_target_add(struct ev5_target *target, const struct ev5prof_target *request)
+{
+	int err;
+
+	if (!request_is_valid(request))
+		return -EINVAL;
+	if (target->kind && target->kind != request->kind)
+		return -EBUSY;
+	if (request->kind == EV5PROF_TARGET_CGROUP)
+		err = set_cgroup(target, request->id);
+	else
+		err = add_member(target, request);
+	/* Pairs with the acquire in ev5_target_matches(). */
+	if (!err)
+		smp_store_release(&target->kind, request->kind);
+	return err;
+}
+
+void ev5_target_destroy(struct ev5_target *target)
+{
+	if (target->members)
+		stop_following(target, ARRAY_SIZE(hooks));
+	if (target->cgroup)
+		put_cgroup(target);
+	put_pid(target->joins_at_exec);
+}

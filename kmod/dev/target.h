@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Which tasks a client samples. */
+#ifndef EV5_TARGET_H
+#define EV5_TARGET_H
+
+#include <linux/cgroup.h>
+#include <linux/sched.h>
+
+#include "ev5prof.h"
+
+/**
+ * struct ev5_target - a client's filter; zeroed, it takes every task
+ * @kind: an &enum ev5prof_target_kind, set once and after the rest
+ * @members: a bit for each process or thread id of the initial namespace
+ * @joins_at_exec: a process that is not a member yet
+ * @cgroup: for EV5PROF_TARGET_CGROUP
+ */
+struct ev5_target {
+	u32 kind;
+	unsigned long *members;
+	struct pid *joins_at_exec;
+	struct cgroup *cgroup;
+};
+
+/* The caller serialises these two, and waits a grace period before the second. */
+int ev5_target_add(struct ev5_target *target, const struct ev5prof_target *request);
+void ev5_target_destroy(struct ev5_target *target);
+
+bool ev5_target_has_cgroup_of_current(const struct ev5_target *target);
+
+/* @has_task is false for a fed sample, which is in no particular target. */
+static inline bool ev5_target_matches(const struct ev5_target *target, bool has_task)
+{
+	/* Pairs with the release in ev5_target_add(). */
+	u32 kind = smp_load_acquire(&target->kind);
+
+	if (!kind || !has_task)
+		return !kind;
+	if (kind == EV5PROF_TARGET_CGROUP)
+		return ev5_target_has_cgroup_of_current(target);
+	return test_bit(kind == EV5PROF_TARGET_PROCESS ? current->tgid : current->pid,
+			target->members);
+}
+
+#endif

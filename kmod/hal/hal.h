@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The HAL as its clients see it. All of these calls may sleep. */
+#ifndef EV5_HAL_H
+#define EV5_HAL_H
+
+#include "backend/backend.h"
+
+/* A client is known by its slot, so a set of clients is one word. */
+#define EV5_MAX_CLIENTS	64
+
+/* Fixed when the module loads. */
+struct ev5_machine {
+	const struct ev5_backend *backend;
+	u32 cycle_ps;
+	bool fold;
+	bool manual_feed;
+};
+
+extern struct ev5_machine ev5_machine;
+
+static inline u32 ev5_machine_flags(void)
+{
+	return (ev5_machine.fold ? EV5PROF_INFO_FOLD : 0) |
+	       (ev5_machine.manual_feed ? EV5PROF_INFO_MANUAL_FEED : 0);
+}
+
+int ev5_hal_init(void);
+void ev5_hal_exit(void);
+
+int ev5_hal_query(struct ev5prof_query *query, struct cpumask *uncovered);
+int ev5_hal_set(struct ev5prof_set *set);
+int ev5_hal_start(unsigned int client, struct ev5prof_start *start, const struct cpumask *cpus);
+int ev5_hal_stop(unsigned int client, const struct ev5prof_stop *stop);
+enum ev5prof_cpu_state ev5_hal_cpu_state(u32 source, unsigned int cpu);
+void ev5_hal_listen(unsigned int client);
+void ev5_hal_forget(unsigned int client);
+
+/* Keeps all sources stopped until the unlock; -EBUSY if one runs. */
+int ev5_hal_lock_idle(void);
+void ev5_hal_unlock(void);
+
+/* The client layer provides these. The HAL calls them with its mutex held. */
+int ev5_clients_prepare(unsigned int client);
+void ev5_clients_tell_source(u64 clients, struct ev5prof_source_record *record);
+void ev5_clients_tell_cpu(u64 clients, u32 source, unsigned int cpu, enum ev5prof_cpu_state state);
+
+#endif

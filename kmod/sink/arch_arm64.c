@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/sched.h>
+#include <linux/stacktrace.h>
+#include <linux/uaccess.h>
+
+#include "sink/stack.h"
+
+/* Room for the frames between an interrupted PC and this file. */
+#define HANDLER_FRAMES	32
+#define TRACE_FRAMES	(HANDLER_FRAMES + 256)
+
+/* Too big for the stack. A CPU delivers one sample at a time. */
+static DEFINE_PER_CPU(unsigned long, traces[TRACE_FRAMES]);
+
+/* The only exported unwinder starts here, so its trace is trimmed at the PC. */
+bool ev5_arch_walk_kernel_stack(struct ev5_frames *frames, const struct ev5_hit *hit)
+{
+#ifdef CONFIG_STACKTRACE
+	unsigned long *trace = this_cpu_ptr(traces);
+	unsigned int length = stack_trace_save(trace, TRACE_FRAMES, 0);
+	unsigned int i = 0;
+
+	while (i < length && trace[i] != hit->pc)
+		i++;
+	if (i == length)
+		return false;
+	while (++i < length)
+		if (!ev5_frames_push(frames, trace[i]))
+			return false;
+	return length < TRACE_FRAMES;
+#else
+	return false;
+#endif
+}
+
+bool ev5_arch_read_user(void *to, unsigned long from, size_t bytes)
+{
+	return !copy_from_user_nofault(to, (const void __user *)from, bytes);
+}
+
+bool ev5_arch_is_32bit(struct pt_regs *regs)
+{
+	return compat_user_mode(regs);
+}
+
+/* Pointer authentication keeps a signature in the bits above the address. */
+static u64 without_signature(u64 address)
+{
+	return address & GENMASK_ULL(vabits_actual - 1, 0);
+}
+
+/* AArch32 has no one layout of frames, so its stacks are not walked. */
+bool ev5_arch_read_frame(struct pt_regs *regs, unsigned long *frame, u64 *return_address)
+{
+	u64 words[2];
+
+	if (ev5_arch_is_32bit(regs) || !ev5_arch_read_user(words, *frame, sizeof(words)))
+		return false;
+	*frame = words[0];
+	*return_address = without_signature(words[1]);
+	return true;
+}
+
+bool ev5_arch_read_link(struct pt_regs *regs, u64 *words)
+{
+	words[0] = without_signature(regs->regs[30]);
+	words[1] = 0;
+	return !ev5_arch_is_32bit(regs);
+}
+
+void ev5_arch_read_registers(struct pt_regs *regs, u64 *words)
+{
+	memcpy(words, regs->regs, sizeof(regs->regs));
+	words[31] = regs->sp;
+	words[32] = regs->pc;
+}
+
+unsigned long ev5_arch_thread_pointer(void)
+{
+	return read_sysreg(tpidr_el0);
+}

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/uaccess.h>
+
+#include <asm/unwind.h>
+
+#include "sink/stack.h"
+
+/*
+ * PEBS pairs an earlier PC with the interrupt's stack pointer, and ORC would
+ * misread that. So start in this handler, and go up to the interrupt's own frame.
+ */
+static void unwind_to_interrupt(struct unwind_state *state)
+{
+	unwind_start(state, current, NULL, NULL);
+	while (!unwind_done(state) && !unwind_get_entry_regs(state, NULL))
+		unwind_next_frame(state);
+	unwind_next_frame(state);
+}
+
+bool ev5_arch_walk_kernel_stack(struct ev5_frames *frames, const struct ev5_hit *hit)
+{
+	struct unwind_state state;
+
+	/* Either way, the first frame that is left is the PC's caller. */
+	if (hit->precise)
+		unwind_to_interrupt(&state);
+	else
+		unwind_start(&state, current, hit->regs, NULL);
+	for (; !unwind_done(&state); unwind_next_frame(&state)) {
+		unsigned long address = unwind_get_return_address(&state);
+
+		if (!address)
+			break;
+		if (!ev5_frames_push(frames, address))
+			return false;
+	}
+	return !unwind_error(&state);
+}
+
+bool ev5_arch_read_user(void *to, unsigned long from, size_t bytes)
+{
+	return !copy_from_user_nmi(to, (const void __user *)from, bytes);
+}
+
+bool ev5_arch_is_32bit(struct pt_regs *regs)
+{
+	return !user_64bit_mode(regs);
+}
+
+static bool read_two_words(struct pt_regs *regs, unsigned long address, u64 *words)
+{
+	u32 narrow[2];
+
+	if (likely(!ev5_arch_is_32bit(regs)))
+		return ev5_arch_read_user(words, address, 2 * sizeof(*words));
+	if (!ev5_arch_read_user(narrow, address, sizeof(narrow)))
+		return false;
+	words[0] = narrow[0];
+	words[1] = narrow[1];
+	return true;
+}
+
+bool ev5_arch_read_frame(struct pt_regs *regs, unsigned long *frame, u64 *return_address)
+{
+	u64 words[2];
+
+	if (!read_two_words(regs, *frame, words))
+		return false;
+	*frame = words[0];
+	*return_address = words[1];
+	return true;
+}
+
+bool ev5_arch_read_link(struct pt_regs *regs, u64 *words)
+{
+	return read_two_words(regs, regs->sp, words);
+}
+
+void ev5_arch_read_registers(struct pt_regs *regs, u64 *words)
+{
+	const u64 in_dwarf_order[EV5_REGISTER_WORDS] = {
+		regs->ax, regs->dx, regs->cx, regs->bx, regs->si, regs->di, regs->bp, regs->sp,
+		regs->r8, regs->r9, regs->r10, regs->r11, regs->r12, regs->r13, regs->r14,
+		regs->r15, regs->ip,
+	};
+
+	memcpy(words, in_dwarf_order, sizeof(in_dwarf_order));
+}
+
+/* As of the last context switch, which is recent enough for a landmark. */
+unsigned long ev5_arch_thread_pointer(void)
+{
+	return current->thread.fsbase;
+}

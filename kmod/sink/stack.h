@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Stack walks, and what they need of the architecture. All are safe in NMI. */
+#ifndef EV5_STACK_H
+#define EV5_STACK_H
+
+#include "hal/overflow.h"
+
+#define EV5_LINK_WORDS		2
+#define EV5_REGISTER_WORDS	(IS_ENABLED(CONFIG_ARM64) ? 33 : 17)
+
+/* Room for frames, from @next to @end. */
+struct ev5_frames {
+	u64 *next;
+	u64 *end;
+};
+
+static inline bool ev5_frames_push(struct ev5_frames *frames, u64 address)
+{
+	if (frames->next == frames->end)
+		return false;
+	*frames->next++ = address;
+	return true;
+}
+
+/* The walks return whether they reached the outermost frame. */
+bool ev5_walk_user_stack(struct ev5_frames *frames, struct pt_regs *regs);
+bool ev5_copy_user_stack(u64 *words, u32 *bytes, struct pt_regs *regs);
+
+bool ev5_arch_walk_kernel_stack(struct ev5_frames *frames, const struct ev5_hit *hit);
+bool ev5_arch_read_user(void *to, unsigned long from, size_t bytes);
+bool ev5_arch_is_32bit(struct pt_regs *regs);
+bool ev5_arch_read_frame(struct pt_regs *regs, unsigned long *frame, u64 *return_address);
+bool ev5_arch_read_link(struct pt_regs *regs, u64 *words);
+void ev5_arch_read_registers(struct pt_regs *regs, u64 *words);
+unsigned long ev5_arch_thread_pointer(void);
+
+#endif

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Reads the current task's stack, which may hold anything and change at any time. */
+#include <linux/mm.h>
+#include <linux/sched.h>
+
+#include "sink/stack.h"
+
+/* A landmark further above the stack pointer than this belongs to another stack. */
+#define NEAR_STACK	(1UL << 20)
+
+/* Frames must climb, which ends any loop. A whole chain ends in a null pointer. */
+bool ev5_walk_user_stack(struct ev5_frames *frames, struct pt_regs *regs)
+{
+	unsigned long floor = user_stack_pointer(regs);
+	unsigned long frame = frame_pointer(regs);
+	u64 return_address;
+
+	while (frame) {
+		if (frame < floor || !IS_ALIGNED(frame, sizeof(u32)))
+			return false;
+		floor = frame + 1;
+		if (!ev5_arch_read_frame(regs, &frame, &return_address))
+			return false;
+		if (!return_address)
+			return !frame;
+		if (!ev5_frames_push(frames, return_address))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * The first stack began at start_stack, and C libraries put a thread's control
+ * block right above its stack. Zero if neither is near.
+ */
+static unsigned long stack_in_use(unsigned long sp)
+{
+	unsigned long first = current->mm->start_stack - sp;
+	unsigned long thread = ev5_arch_thread_pointer() - sp;
+	unsigned long used = min(first, thread);
+
+	return used < NEAR_STACK ? used + sizeof(u64) : 0;
+}
+
+/*
+ * Copies up to *@bytes and stores how many it did. A hole, such as an array that
+ * was never touched, is filled if the stack is known to go on; else it is the end.
+ * Returns false if the limit cut the copy short.
+ */
+bool ev5_copy_user_stack(u64 *words, u32 *bytes, struct pt_regs *regs)
+{
+	unsigned long sp = user_stack_pointer(regs);
+	unsigned long used = stack_in_use(sp);
+	unsigned long wanted = used ? min_t(unsigned long, ALIGN(used, 8), *bytes) : *bytes;
+	unsigned long done, step;
+	bool whole;
+
+	for (done = 0; done < wanted; done += step) {
+		step = min(wanted - done, PAGE_SIZE - offset_in_page(sp + done));
+		if (ev5_arch_read_user((void *)words + done, sp + done, step))
+			continue;
+		if (!used)
+			break;
+		memset((void *)words + done, 0, step);
+	}
+	whole = used ? used <= *bytes : done < wanted;
+	*bytes = ALIGN_DOWN(done, 8);
+	return whole;
+}

@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# Downloads and unpacks packages of any architecture from the host's apt
+# sources. All state is in the cache: it needs no root and installs nothing.
+
+# apt_private ARCH get|cache ARG...
+apt_private() {
+	local arch state tool=apt-$2
+
+	arch=$(debian_arch "$1")
+	state=$CACHE/apt/$arch
+	shift 2
+	mkdir -p "$state/lists/partial" "$state/archives/partial"
+	touch "$state/status"
+	"$tool" -q -o "APT::Architecture=$arch" -o "APT::Architectures=$arch" \
+		-o "Dir::State::Lists=$state/lists" -o "Dir::Cache=$state" \
+		-o "Dir::State::status=$state/status" -o Acquire::Retries=3 \
+		-o "APT::Sandbox::User=$(id -un)" -o Debug::NoLocking=1 "$@"
+}
+
+# apt_refresh ARCH WHAT_TO_DO_WITHOUT_APT
+apt_refresh() {
+	command -v apt-get >/dev/null || die "this host has no apt: $2"
+	# One unreachable source must not hide the others.
+	apt_private "$1" get update >/dev/null 2>&1 ||
+		say "some apt sources could not be read"
+}
+
+# apt_first ARCH PACKAGE...: prints the first that exists.
+apt_first() {
+	local arch=$1 name
+
+	shift
+	for name; do
+		if apt_private "$arch" cache show "$name" 2>/dev/null |
+			grep -xF "Package: $name"  >/dev/null; then
+			echo "$name"
+			return
+		fi
+	done
+	return 1
+}
+
+# apt_closure ARCH PATTERN PACKAGE: it and what it needs, as far as names match.
+apt_closure() {
+	local name
+
+	echo "$3"
+	for name in $(apt_private "$1" cache depends "$3" |
+		awk '$1 ~ /Depends:$/ { if (!choice) print $2; choice = /\|/ }' |
+		grep -E "$2"); do
+		apt_closure "$1" "$2" "$name"
+	done
+}
+
+# apt_unpack ARCH DIR PACKAGE...
+apt_unpack() {
+	local arch=$1 dir=$2 debs deb
+
+	shift 2
+	mkdir -p "$dir"
+	debs=$(mktemp -d "$PWD/debs.XXXXXX")
+	(cd "$debs" && quietly apt_private "$arch" get download "$@")
+	for deb in "$debs"/*.deb; do
+		dpkg-deb --fsys-tarfile "$deb" |
+			tar -x --keep-directory-symlink -C "$dir"
+	done
+	rm -r "$debs"
+}
+
+# unpack_linux_source TAR_ARG...: unpacks Linux 6.12, or the distribution's
+# default version, into the current folder.
+unpack_linux_source() {
+	local package
+
+	apt_refresh "$HOST_ARCH" "set KSRC to a Linux source tree"
+	package=$(apt_first "$HOST_ARCH" linux-source-6.12 linux-source) ||
+		die "apt offers no linux-source: set KSRC to a Linux source tree"
+	say "downloading $package into $CACHE"
+	# shellcheck disable=SC2046
+	apt_unpack "$HOST_ARCH" package \
+		$(apt_closure "$HOST_ARCH" '^linux-source' "$package")
+	tar -xf "$(find package -type f -name 'linux-source-*.tar.*')" \
+		--strip-components=1 --wildcards "$@"
+	rm -r package
+}

@@ -1,0 +1,754 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * The interface of /dev/ev5prof. Documentation/abi.rst explains how the parts
+ * are used and lists the errors.
+ *
+ * Every struct has one layout for 32- and 64-bit callers. Reserved fields and
+ * unknown flags must be zero. Fields marked "out" are ignored on the way in.
+ */
+#ifndef _UAPI_EV5PROF_H
+#define _UAPI_EV5PROF_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define EV5PROF_DEVICE		"/dev/ev5prof"
+#define EV5PROF_ABI_VERSION	1
+#define EV5PROF_COUNTERS	3
+#define EV5PROF_NONE		0xffffffffU
+
+/* NT's KPROFILE_SOURCE numbers, and a raw source for each counter. */
+enum ev5prof_source {
+	EV5PROF_TIME			= 0,
+	EV5PROF_ALIGNMENT_FIXUP		= 1,
+	EV5PROF_TOTAL_ISSUES		= 2,
+	EV5PROF_PIPELINE_DRY		= 3,
+	EV5PROF_LOAD_INSTRUCTIONS	= 4,
+	EV5PROF_PIPELINE_FROZEN		= 5,
+	EV5PROF_BRANCH_INSTRUCTIONS	= 6,
+	EV5PROF_TOTAL_NONISSUES		= 7,
+	EV5PROF_DCACHE_MISSES		= 8,
+	EV5PROF_ICACHE_MISSES		= 9,
+	EV5PROF_CACHE_MISSES		= 10,
+	EV5PROF_BRANCH_MISPREDICTIONS	= 11,
+	EV5PROF_STORE_INSTRUCTIONS	= 12,
+	EV5PROF_FP_INSTRUCTIONS		= 13,
+	EV5PROF_INTEGER_INSTRUCTIONS	= 14,
+	EV5PROF_2ISSUE			= 15,
+	EV5PROF_3ISSUE			= 16,
+	EV5PROF_4ISSUE			= 17,
+	EV5PROF_SPECIAL_INSTRUCTIONS	= 18,
+	EV5PROF_TOTAL_CYCLES		= 19,
+	EV5PROF_ICACHE_ISSUES		= 20,
+	EV5PROF_DCACHE_ACCESSES		= 21,
+	EV5PROF_MEMORY_BARRIER_CYCLES	= 22,
+	EV5PROF_LOAD_LINKED_ISSUES	= 23,
+	EV5PROF_RAW0			= 32,
+	EV5PROF_RAW1			= 33,
+	EV5PROF_RAW2			= 34,
+};
+
+#define EV5PROF_TABLE_SOURCES	24
+
+/* What a 21164 can count. */
+enum ev5prof_ev5_event {
+	EV5PROF_EV_NOTHING,
+	EV5PROF_EV_CYCLES,
+	EV5PROF_EV_INSTRUCTIONS,
+	EV5PROF_EV_NONISSUE_CYCLES,
+	EV5PROF_EV_SPLIT_ISSUE_CYCLES,
+	EV5PROF_EV_PIPE_DRY_CYCLES,
+	EV5PROF_EV_REPLAY_TRAPS,
+	EV5PROF_EV_SINGLE_ISSUE_CYCLES,
+	EV5PROF_EV_DUAL_ISSUE_CYCLES,
+	EV5PROF_EV_TRIPLE_ISSUE_CYCLES,
+	EV5PROF_EV_QUAD_ISSUE_CYCLES,
+	EV5PROF_EV_FLOW_CHANGES,
+	EV5PROF_EV_JSR_RET,
+	EV5PROF_EV_CONDITIONAL_BRANCHES,
+	EV5PROF_EV_INTEGER_OPERATES,
+	EV5PROF_EV_FP_OPERATES,
+	EV5PROF_EV_LOADS,
+	EV5PROF_EV_STORES,
+	EV5PROF_EV_ICACHE_ACCESSES,
+	EV5PROF_EV_DCACHE_ACCESSES,
+	EV5PROF_EV_LONG_STALLS,
+	EV5PROF_EV_PC_MISPREDICTS,
+	EV5PROF_EV_BRANCH_MISPREDICTS,
+	EV5PROF_EV_ICACHE_MISSES,
+	EV5PROF_EV_ITB_MISSES,
+	EV5PROF_EV_DCACHE_MISSES,
+	EV5PROF_EV_DTB_MISSES,
+	EV5PROF_EV_LOADS_MERGED,
+	EV5PROF_EV_LDU_REPLAY_TRAPS,
+	EV5PROF_EV_WB_MAF_REPLAY_TRAPS,
+	EV5PROF_EV_MB_STALL_CYCLES,
+	EV5PROF_EV_LOAD_LOCKED,
+	EV5PROF_EV_SCACHE_ACCESSES,
+	EV5PROF_EV_SCACHE_READS,
+	EV5PROF_EV_SCACHE_WRITES,
+	EV5PROF_EV_SCACHE_VICTIMS,
+	EV5PROF_EV_BCACHE_HITS,
+	EV5PROF_EV_BCACHE_VICTIMS,
+	EV5PROF_EV_SYSTEM_REQUESTS,
+	EV5PROF_EV_SCACHE_MISSES,
+	EV5PROF_EV_SCACHE_READ_MISSES,
+	EV5PROF_EV_SCACHE_WRITE_MISSES,
+	EV5PROF_EV_SCACHE_SHARED_WRITES,
+	EV5PROF_EV_BCACHE_MISSES,
+	EV5PROF_EV_SYSTEM_INVALIDATES,
+	EV5PROF_EV_SYSTEM_READ_REQUESTS,
+};
+
+#define EV5PROF_EV5_EVENTS	46
+
+/* The 21164's modes. Only fed events have other modes than kernel and user. */
+enum ev5prof_mode {
+	EV5PROF_MODE_KERNEL,
+	EV5PROF_MODE_EXECUTIVE,
+	EV5PROF_MODE_SUPERVISOR,
+	EV5PROF_MODE_USER,
+	EV5PROF_MODE_PAL,
+};
+
+#define EV5PROF_MODES		5
+
+enum ev5prof_backend {
+	EV5PROF_BACKEND_EMU = 1,
+	EV5PROF_BACKEND_PMU = 2,
+};
+
+/**
+ * enum ev5prof_event_kind - how an event is named
+ * @EV5PROF_EVENT_NONE: no event; the only kind that a table source takes
+ * @EV5PROF_EVENT_EV5: config is an &enum ev5prof_ev5_event
+ * @EV5PROF_EVENT_PERF: type and config are as in struct perf_event_attr
+ * @EV5PROF_EVENT_SOURCE: what the table source numbered config counts, in its unit
+ */
+enum ev5prof_event_kind {
+	EV5PROF_EVENT_NONE,
+	EV5PROF_EVENT_EV5,
+	EV5PROF_EVENT_PERF,
+	EV5PROF_EVENT_SOURCE,
+};
+
+/**
+ * struct ev5prof_event - something to count
+ * @kind: an &enum ev5prof_event_kind
+ * @type: zero unless @kind is EV5PROF_EVENT_PERF
+ * @config: see @kind
+ */
+struct ev5prof_event {
+	__u32 kind;
+	__u32 type;
+	__aligned_u64 config;
+};
+
+/**
+ * struct ev5prof_interval - a granted interval
+ * @event_count: events per overflow
+ * @ticks: overflows per sample
+ * @events: their product
+ * @interval: the same in the source's unit: 100 ns for time, else events
+ */
+struct ev5prof_interval {
+	__aligned_u64 event_count;
+	__aligned_u64 ticks;
+	__aligned_u64 events;
+	__aligned_u64 interval;
+};
+
+/**
+ * struct ev5prof_cpus - a set of CPUs in the caller's memory
+ * @address: of a bitmap in which CPU n is bit n % 8 of byte n / 8, or zero
+ * @bytes: its size, or zero
+ */
+struct ev5prof_cpus {
+	__aligned_u64 address;
+	__aligned_u64 bytes;
+};
+
+#define EV5PROF_INFO_FOLD		(1U << 0)
+#define EV5PROF_INFO_MANUAL_FEED	(1U << 1)
+
+/**
+ * struct ev5prof_info - the module and its limits; all out
+ * @abi_version: EV5PROF_ABI_VERSION
+ * @backend: an &enum ev5prof_backend
+ * @flags: EV5PROF_INFO_*
+ * @cycle_ps: the model's cycle period in picoseconds
+ * @cpus: one more than the highest possible CPU number
+ * @clients: open files, the caller's included
+ * @max_clients: limit of @clients
+ * @max_depth: limit of &ev5prof_config.max_depth
+ * @max_events: the longest interval
+ * @max_ring_bytes: limit of &ev5prof_config.ring_bytes
+ * @max_stack_bytes: limit of &ev5prof_config.stack_bytes
+ * @max_cpu_percent: the share of a CPU beyond which sampling is throttled
+ * @reserved: zero
+ */
+struct ev5prof_info {
+	__u32 abi_version;
+	__u32 backend;
+	__u32 flags;
+	__u32 cycle_ps;
+	__u32 cpus;
+	__u32 clients;
+	__u32 max_clients;
+	__u32 max_depth;
+	__aligned_u64 max_events;
+	__aligned_u64 max_ring_bytes;
+	__u32 max_stack_bytes;
+	__u32 max_cpu_percent;
+	__aligned_u64 reserved[9];
+};
+
+/**
+ * enum ev5prof_reason - why a source cannot be used
+ * @EV5PROF_AVAILABLE: it can
+ * @EV5PROF_NOT_ON_EV5: NT's EV5 table does not support it
+ * @EV5PROF_NO_EVENT_GIVEN: a raw source was named without an event
+ * @EV5PROF_WRONG_COUNTER: the 21164 cannot select the event on that counter
+ * @EV5PROF_NEEDS_PMU: the emulator counts no perf events
+ * @EV5PROF_NO_EQUIVALENT: no event of this architecture means the same
+ * @EV5PROF_PMU_REFUSES: no CPU of this machine can sample the event
+ */
+enum ev5prof_reason {
+	EV5PROF_AVAILABLE,
+	EV5PROF_NOT_ON_EV5,
+	EV5PROF_NO_EVENT_GIVEN,
+	EV5PROF_WRONG_COUNTER,
+	EV5PROF_NEEDS_PMU,
+	EV5PROF_NO_EQUIVALENT,
+	EV5PROF_PMU_REFUSES,
+};
+
+#define EV5PROF_SOURCE_SUPPORTED	(1U << 0)
+#define EV5PROF_SOURCE_RUNNING		(1U << 1)
+#define EV5PROF_SOURCE_JITTER		(1U << 2)
+#define EV5PROF_SOURCE_PERSISTENT	(1U << 3)
+#define EV5PROF_SOURCE_SYNTHETIC	(1U << 4)
+#define EV5PROF_SOURCE_TIME_UNIT	(1U << 5)
+
+/**
+ * struct ev5prof_query - the state of a source
+ * @source: an &enum ev5prof_source
+ * @flags: out: EV5PROF_SOURCE_*
+ * @event: for a raw source the event to ask about; if none is given, it is set
+ *         to the running one
+ * @uncovered: optional; receives the online CPUs that refuse the event
+ * @counted: out: the event that the back end counts for it
+ * @stored: out: the interval of a start that brings none
+ * @in_force: out: the interval at which it runs, else zero
+ * @counter: out: its counter, or EV5PROF_NONE
+ * @reason: out: an &enum ev5prof_reason
+ * @precise_ip: out: the highest precision that the PMU grants, as in perf
+ * @blocker: out: the running source that rules out a start, or EV5PROF_NONE
+ * @holds: out: how many holds it has
+ * @holder_pid: out: who made the oldest, in the caller's namespace, else zero
+ * @holder_name: out: that process's name
+ * @interrupts: out: taken for this source on all CPUs since the module was loaded
+ * @samples: out: likewise
+ * @strays: out: those of @interrupts that came after a stop and gave no sample
+ * @reserved: zero
+ */
+struct ev5prof_query {
+	__u32 source;
+	__u32 flags;
+	struct ev5prof_event event;
+	struct ev5prof_cpus uncovered;
+	struct ev5prof_event counted;
+	struct ev5prof_interval stored;
+	struct ev5prof_interval in_force;
+	__u32 counter;
+	__u32 reason;
+	__u32 precise_ip;
+	__u32 blocker;
+	__u32 holds;
+	__u32 holder_pid;
+	char holder_name[16];
+	__aligned_u64 interrupts;
+	__aligned_u64 samples;
+	__aligned_u64 strays;
+	__aligned_u64 reserved[5];
+};
+
+/**
+ * struct ev5prof_set - store an interval, and apply it if the source runs
+ * @source: an &enum ev5prof_source
+ * @flags: zero
+ * @interval: the request: 100 ns units for time, else events (raw sources too)
+ * @granted: out
+ * @reserved: zero
+ */
+struct ev5prof_set {
+	__u32 source;
+	__u32 flags;
+	__aligned_u64 interval;
+	struct ev5prof_interval granted;
+	__aligned_u64 reserved[2];
+};
+
+/* The hold outlasts the file. */
+#define EV5PROF_START_PERSISTENT	(1U << 0)
+/* Insist on the given interval, and leave the stored one alone. */
+#define EV5PROF_START_INTERVAL		(1U << 1)
+/* Jitter the periods, if the source is not running yet. */
+#define EV5PROF_START_JITTER		(1U << 2)
+/* Insist that jitter is as EV5PROF_START_JITTER says, on or off. */
+#define EV5PROF_START_INSIST_JITTER	(1U << 3)
+
+/**
+ * struct ev5prof_start - take a hold on a source
+ * @source: an &enum ev5prof_source
+ * @flags: EV5PROF_START_*
+ * @event: what a raw source is to count
+ * @interval: with EV5PROF_START_INTERVAL the request, else zero
+ * @cpus: where to sample; none given means everywhere
+ * @granted: out: the interval in force
+ * @source_flags: out: EV5PROF_SOURCE_*
+ * @precise_ip: out: as in &struct ev5prof_query
+ * @reserved: zero
+ */
+struct ev5prof_start {
+	__u32 source;
+	__u32 flags;
+	struct ev5prof_event event;
+	__aligned_u64 interval;
+	struct ev5prof_cpus cpus;
+	struct ev5prof_interval granted;
+	__u32 source_flags;
+	__u32 precise_ip;
+	__aligned_u64 reserved[5];
+};
+
+/* End everyone's holds. */
+#define EV5PROF_STOP_FORCE		(1U << 0)
+
+/**
+ * struct ev5prof_stop - end the caller's hold, or else the persistent one
+ * @source: an &enum ev5prof_source
+ * @flags: EV5PROF_STOP_*
+ * @reserved: zero
+ */
+struct ev5prof_stop {
+	__u32 source;
+	__u32 flags;
+	__aligned_u64 reserved[3];
+};
+
+/* Samples in user mode, or in any other, are outside the target. */
+#define EV5PROF_CONFIG_NO_USER		(1U << 0)
+#define EV5PROF_CONFIG_NO_KERNEL	(1U << 1)
+/* Add the kernel's callers. */
+#define EV5PROF_CONFIG_KERNEL_STACK	(1U << 2)
+/* Add the user's callers, by frame pointers, and EV5PROF_PART_LINK. */
+#define EV5PROF_CONFIG_USER_FRAMES	(1U << 3)
+/* Add EV5PROF_PART_USER_REGISTERS and EV5PROF_PART_USER_STACK. */
+#define EV5PROF_CONFIG_USER_STACK	(1U << 4)
+
+/**
+ * struct ev5prof_config - create a client's rings
+ * @flags: EV5PROF_CONFIG_*
+ * @max_depth: the most frames in a sample, its PC included
+ * @ring_bytes: per CPU; a power of two
+ * @watermark: a waiting reader is woken when a ring holds this many bytes
+ * @stack_bytes: the most user stack to copy; a multiple of 8
+ * @notice_bytes: out: the size of the notice ring
+ * @ring_stride: out: the notice ring is mapped at offset 0, and CPU n's ring at
+ *               n + 1 times this
+ * @reserved: zero
+ *
+ * A size of zero asks for the default, which is written back.
+ */
+struct ev5prof_config {
+	__u32 flags;
+	__u32 max_depth;
+	__aligned_u64 ring_bytes;
+	__aligned_u64 watermark;
+	__u32 stack_bytes;
+	__u32 notice_bytes;
+	__aligned_u64 ring_stride;
+	__aligned_u64 reserved[7];
+};
+
+enum ev5prof_target_kind {
+	EV5PROF_TARGET_PROCESS = 1,
+	EV5PROF_TARGET_THREAD = 2,
+	EV5PROF_TARGET_CGROUP = 3,
+};
+
+/* The process joins the target at its next exec. */
+#define EV5PROF_TARGET_AT_EXEC		(1U << 0)
+
+/**
+ * struct ev5prof_target - add to what a client samples, which at first is all
+ * @kind: an &enum ev5prof_target_kind; the same in all of a client's calls
+ * @flags: EV5PROF_TARGET_*
+ * @id: a process or thread id in the caller's namespace, whose later threads
+ *      and children are followed; or the descriptor of a cgroup v2 directory
+ * @reserved: zero
+ */
+struct ev5prof_target {
+	__u32 kind;
+	__u32 flags;
+	__aligned_u64 id;
+	__aligned_u64 reserved[2];
+};
+
+/**
+ * struct ev5prof_counts - what became of a client's samples of a source on a CPU
+ * @taken: always @kept + @outside + @lost_full + @lost_nested
+ * @kept: written to the ring
+ * @outside: not in the target, or in an excluded mode
+ * @lost_full: found no room in the ring
+ * @lost_nested: interrupted the delivery of another sample
+ * @missed: intervals with no sample, because the interrupt came too late
+ * @throttled: intervals skipped to keep sampling within its share of the CPU
+ * @perf_throttles: times that perf stopped the counter until its next tick
+ * @reserved: zero
+ */
+struct ev5prof_counts {
+	__aligned_u64 taken;
+	__aligned_u64 kept;
+	__aligned_u64 outside;
+	__aligned_u64 lost_full;
+	__aligned_u64 lost_nested;
+	__aligned_u64 missed;
+	__aligned_u64 throttled;
+	__aligned_u64 perf_throttles;
+	__aligned_u64 reserved[2];
+};
+
+/**
+ * enum ev5prof_cpu_state - a source on one CPU
+ * @EV5PROF_CPU_UNUSED: no hold wants it there
+ * @EV5PROF_CPU_RUNNING: it counts
+ * @EV5PROF_CPU_OFFLINE: it will count when the CPU comes online
+ * @EV5PROF_CPU_REFUSED: this CPU cannot count the event
+ * @EV5PROF_CPU_STARVED: others hold all the hardware counters that could
+ */
+enum ev5prof_cpu_state {
+	EV5PROF_CPU_UNUSED,
+	EV5PROF_CPU_RUNNING,
+	EV5PROF_CPU_OFFLINE,
+	EV5PROF_CPU_REFUSED,
+	EV5PROF_CPU_STARVED,
+};
+
+/**
+ * struct ev5prof_account - a consistent snapshot of a client's counts
+ * @source: an &enum ev5prof_source
+ * @cpu: the CPU
+ * @flags: zero
+ * @state: out: an &enum ev5prof_cpu_state
+ * @counts: out: since the file was opened
+ */
+struct ev5prof_account {
+	__u32 source;
+	__u32 cpu;
+	__u32 flags;
+	__u32 state;
+	struct ev5prof_counts counts;
+};
+
+/**
+ * struct ev5prof_emu_state - one CPU's emulated chip
+ * @cpu: the CPU; for a write EV5PROF_NONE means all
+ * @flags: zero
+ * @pmctr: the register
+ * @mux1: the first CBOX mux, 0 to 7
+ * @mux2: the second
+ * @requests: read: the latched ISR bits (27 to 29); write: the bits to clear
+ * @pad: zero
+ * @count: out: each counter's overflows until its next sample
+ * @reload: out: each counter's ticks, zero if stopped
+ * @reserved: zero
+ */
+struct ev5prof_emu_state {
+	__u32 cpu;
+	__u32 flags;
+	__aligned_u64 pmctr;
+	__u32 mux1;
+	__u32 mux2;
+	__u32 requests;
+	__u32 pad;
+	__aligned_u64 count[EV5PROF_COUNTERS];
+	__aligned_u64 reload[EV5PROF_COUNTERS];
+	__aligned_u64 reserved[2];
+};
+
+#define EV5PROF_RATE_SET		(1U << 0)
+#define EV5PROF_RATE_ONE		1000000
+#define EV5PROF_RATE_MAX		(4 * EV5PROF_RATE_ONE)
+
+/**
+ * struct ev5prof_emu_rate - read or set a synthetic event's rate
+ * @event: an &enum ev5prof_ev5_event
+ * @flags: EV5PROF_RATE_SET to set it
+ * @rate: events per million cycles
+ * @reserved: zero
+ */
+struct ev5prof_emu_rate {
+	__u32 event;
+	__u32 flags;
+	__aligned_u64 rate;
+	__aligned_u64 reserved[2];
+};
+
+/**
+ * struct ev5prof_emu_batch - events that occur at one PC
+ * @pc: where
+ * @count: how many
+ * @event: an &enum ev5prof_ev5_event
+ * @mode: an &enum ev5prof_mode
+ */
+struct ev5prof_emu_batch {
+	__aligned_u64 pc;
+	__aligned_u64 count;
+	__u32 event;
+	__u32 mode;
+};
+
+/* Interrupts are masked: requests stay latched until an unmasked batch. */
+#define EV5PROF_FEED_MASKED		(1U << 0)
+#define EV5PROF_FEED_MAX_BATCHES	4096
+
+/**
+ * struct ev5prof_emu_feed - feed events to a CPU's emulated chip
+ * @cpu: the CPU
+ * @flags: EV5PROF_FEED_*
+ * @batches: the address of an array of &struct ev5prof_emu_batch
+ * @length: its length
+ * @max_interrupts: return early after about this many, so that the caller can
+ *                  empty its ring; zero for no limit
+ * @next: in and out: the batch to go on with; @length when all are done
+ * @fed: in and out: the events of that batch that are already fed
+ * @reserved: zero
+ */
+struct ev5prof_emu_feed {
+	__u32 cpu;
+	__u32 flags;
+	__aligned_u64 batches;
+	__u32 length;
+	__u32 max_interrupts;
+	__aligned_u64 next;
+	__aligned_u64 fed;
+	__aligned_u64 reserved[3];
+};
+
+#define EV5PROF_IOC_TYPE	0xE7
+#define EV5PROF_IOC_INFO	_IOR(EV5PROF_IOC_TYPE, 0, struct ev5prof_info)
+#define EV5PROF_IOC_QUERY	_IOWR(EV5PROF_IOC_TYPE, 1, struct ev5prof_query)
+#define EV5PROF_IOC_SET		_IOWR(EV5PROF_IOC_TYPE, 2, struct ev5prof_set)
+#define EV5PROF_IOC_START	_IOWR(EV5PROF_IOC_TYPE, 3, struct ev5prof_start)
+#define EV5PROF_IOC_STOP	_IOW(EV5PROF_IOC_TYPE, 4, struct ev5prof_stop)
+#define EV5PROF_IOC_CONFIGURE	_IOWR(EV5PROF_IOC_TYPE, 5, struct ev5prof_config)
+#define EV5PROF_IOC_TARGET	_IOW(EV5PROF_IOC_TYPE, 6, struct ev5prof_target)
+#define EV5PROF_IOC_ACCOUNT	_IOWR(EV5PROF_IOC_TYPE, 7, struct ev5prof_account)
+#define EV5PROF_IOC_EMU_READ	_IOWR(EV5PROF_IOC_TYPE, 32, struct ev5prof_emu_state)
+#define EV5PROF_IOC_EMU_WRITE	_IOW(EV5PROF_IOC_TYPE, 33, struct ev5prof_emu_state)
+#define EV5PROF_IOC_EMU_RATE	_IOWR(EV5PROF_IOC_TYPE, 34, struct ev5prof_emu_rate)
+#define EV5PROF_IOC_EMU_FEED	_IOWR(EV5PROF_IOC_TYPE, 35, struct ev5prof_emu_feed)
+
+/**
+ * struct ev5prof_ring_control - the first page of a mapped ring
+ * @head: bytes ever written; load it with acquire semantics
+ * @head_pad: keeps the writer's and the reader's cache lines apart
+ * @tail: bytes ever consumed; store it with release semantics
+ *
+ * The data follows on the next page. It may be mapped twice in a row, so that
+ * no record wraps.
+ */
+struct ev5prof_ring_control {
+	__aligned_u64 head;
+	__aligned_u64 head_pad[15];
+	__aligned_u64 tail;
+};
+
+enum ev5prof_record_type {
+	EV5PROF_RECORD_STREAM = 1,
+	EV5PROF_RECORD_SAMPLE = 2,
+	EV5PROF_RECORD_COUNTS = 3,
+	EV5PROF_RECORD_SOURCE = 4,
+	EV5PROF_RECORD_CPU = 5,
+	EV5PROF_RECORD_NOTICES_LOST = 6,
+};
+
+#define EV5PROF_NO_CPU		0xffff
+
+/**
+ * struct ev5prof_record - the start of every record; skip unknown types
+ * @size: of the whole record; a multiple of 8, and may grow in later versions
+ * @type: an &enum ev5prof_record_type
+ * @cpu: the CPU it is about, or EV5PROF_NO_CPU
+ * @time: CLOCK_MONOTONIC in nanoseconds
+ */
+struct ev5prof_record {
+	__u32 size;
+	__u16 type;
+	__u16 cpu;
+	__aligned_u64 time;
+};
+
+#define EV5PROF_STREAM_MAGIC	"EV5PRAW"
+
+/**
+ * struct ev5prof_stream_record - a client's first record
+ * @header: EV5PROF_RECORD_STREAM
+ * @magic: EV5PROF_STREAM_MAGIC
+ * @abi_version: as in &struct ev5prof_info
+ * @backend: likewise
+ * @flags: likewise
+ * @cycle_ps: likewise
+ */
+struct ev5prof_stream_record {
+	struct ev5prof_record header;
+	char magic[8];
+	__u32 abi_version;
+	__u32 backend;
+	__u32 flags;
+	__u32 cycle_ps;
+};
+
+/* The event was made up, from a rate or by a feed. */
+#define EV5PROF_SAMPLE_SYNTHETIC	(1U << 0)
+/* It was fed by hand, so it has no task. */
+#define EV5PROF_SAMPLE_FED		(1U << 1)
+#define EV5PROF_SAMPLE_IDLE		(1U << 2)
+/* The task was in a system call. */
+#define EV5PROF_SAMPLE_SYSCALL		(1U << 3)
+/* The task runs 32-bit code. */
+#define EV5PROF_SAMPLE_32BIT		(1U << 4)
+/* That side's outermost frames, or the end of the stack copy, are missing. */
+#define EV5PROF_SAMPLE_KERNEL_CUT	(1U << 5)
+#define EV5PROF_SAMPLE_USER_CUT		(1U << 6)
+
+/**
+ * struct ev5prof_sample - one sample
+ * @header: EV5PROF_RECORD_SAMPLE
+ * @pc: the interrupted instruction
+ * @events: its weight: the granted interval in force
+ * @pid: in the namespace of the file's opener; zero if it has none there
+ * @tid: likewise
+ * @source: an &enum ev5prof_source
+ * @mode: an &enum ev5prof_mode
+ * @flags: EV5PROF_SAMPLE_*
+ * @kernel_depth: how many of @frames are the kernel's
+ * @user_depth: how many after those are the user's
+ * @frames: return addresses, innermost first. In a kernel-mode sample the first
+ *          user frame is where the task left user mode; it needs no stack flag.
+ *
+ * Any bytes after the frames are a series of &struct ev5prof_part.
+ */
+struct ev5prof_sample {
+	struct ev5prof_record header;
+	__aligned_u64 pc;
+	__aligned_u64 events;
+	__u32 pid;
+	__u32 tid;
+	__u8 source;
+	__u8 mode;
+	__u16 flags;
+	__u16 kernel_depth;
+	__u16 user_depth;
+	__aligned_u64 frames[];
+};
+
+/**
+ * enum ev5prof_part_type - optional parts of a sample; skip unknown ones
+ * @EV5PROF_PART_LINK: where a function without a frame has its return address:
+ *                     on x86 the top two words of the stack, on arm64 x30
+ * @EV5PROF_PART_USER_REGISTERS: in the DWARF order of the kernel's architecture:
+ *                               rax to r15 and rip, or x0 to x30, sp and pc
+ * @EV5PROF_PART_USER_STACK: memory from the stack pointer up; absent pages are zero
+ */
+enum ev5prof_part_type {
+	EV5PROF_PART_LINK = 1,
+	EV5PROF_PART_USER_REGISTERS = 2,
+	EV5PROF_PART_USER_STACK = 3,
+};
+
+/**
+ * struct ev5prof_part - an optional part of a sample
+ * @type: an &enum ev5prof_part_type
+ * @length: of @words
+ * @words: the content
+ */
+struct ev5prof_part {
+	__u32 type;
+	__u32 length;
+	__aligned_u64 words[];
+};
+
+/**
+ * struct ev5prof_counts_record - running totals, sent after a loss or a skip
+ * @header: EV5PROF_RECORD_COUNTS
+ * @source: an &enum ev5prof_source
+ * @pad: zero
+ * @counts: as EV5PROF_IOC_ACCOUNT would give them
+ */
+struct ev5prof_counts_record {
+	struct ev5prof_record header;
+	__u32 source;
+	__u32 pad;
+	struct ev5prof_counts counts;
+};
+
+/**
+ * enum ev5prof_change - what happened to a source, as a client sees it
+ * @EV5PROF_CHANGE_STARTED: the client hears it from now on
+ * @EV5PROF_CHANGE_INTERVAL: a set changed its interval
+ * @EV5PROF_CHANGE_STOPPED: the client hears it no more
+ * @EV5PROF_CHANGE_REVOKED: likewise, because someone else ended the client's hold
+ */
+enum ev5prof_change {
+	EV5PROF_CHANGE_STARTED = 1,
+	EV5PROF_CHANGE_INTERVAL = 2,
+	EV5PROF_CHANGE_STOPPED = 3,
+	EV5PROF_CHANGE_REVOKED = 4,
+};
+
+/**
+ * struct ev5prof_source_record - a notice about a source
+ * @header: EV5PROF_RECORD_SOURCE
+ * @source: an &enum ev5prof_source
+ * @change: an &enum ev5prof_change
+ * @flags: EV5PROF_SOURCE_*
+ * @precise_ip: as in &struct ev5prof_query
+ * @event: a raw source's event
+ * @interval: the interval in force
+ */
+struct ev5prof_source_record {
+	struct ev5prof_record header;
+	__u32 source;
+	__u32 change;
+	__u32 flags;
+	__u32 precise_ip;
+	struct ev5prof_event event;
+	struct ev5prof_interval interval;
+};
+
+/**
+ * struct ev5prof_cpu_record - a source does not count on a CPU, or does again
+ * @header: EV5PROF_RECORD_CPU
+ * @source: an &enum ev5prof_source
+ * @state: an &enum ev5prof_cpu_state
+ */
+struct ev5prof_cpu_record {
+	struct ev5prof_record header;
+	__u32 source;
+	__u32 state;
+};
+
+/**
+ * struct ev5prof_notices_lost_record - the notice ring was full
+ * @header: EV5PROF_RECORD_NOTICES_LOST
+ * @count: how many notices are missing before this one
+ */
+struct ev5prof_notices_lost_record {
+	struct ev5prof_record header;
+	__aligned_u64 count;
+};
+
+#endif /* _UAPI_EV5PROF_H */
