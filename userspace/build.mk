@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# The library and the tool, into build/ARCH. To cross-build, set ARCH,
+# CROSS_COMPILE, and SYSROOT for the libraries.
+
+TOOL_ARCH := $(or $(ARCH),$(shell uname -m | sed s/aarch64/arm64/))
+OUT := build/$(TOOL_ARCH)
+TOOL := $(OUT)/bin/ev5prof
+LIBRARY := $(OUT)/lib/libev5prof.a
+
+ifeq ($(origin CC),default)
+CC := $(CROSS_COMPILE)gcc
+AR := $(CROSS_COMPILE)ar
+endif
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2 \
+	-Wno-unused-parameter -Wno-missing-field-initializers
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Iuapi -Ikmod -Iuserspace/lib
+LIBS := -ldw -lelf -lzstd -lz -llzma -ljson-c -lcapstone -liberty -lm
+ifneq ($(SYSROOT),)
+SYSROOT_LIBS := $(SYSROOT)/usr/lib/$(CROSS_COMPILE:-=)
+LANGUAGE += -idirafter $(SYSROOT)/usr/include
+LIBS := -L$(SYSROOT_LIBS) -Wl,-rpath-link,$(SYSROOT_LIBS) $(LIBS)
+endif
+
+MODEL_SOURCES := kmod/hal/interval.c kmod/hal/sources.c kmod/backend/pmctr.c \
+	kmod/backend/pmctr_driver.c
+LIBRARY_SOURCES := $(wildcard userspace/lib/*/*.c) $(MODEL_SOURCES)
+TOOL_SOURCES := $(wildcard userspace/tool/*.c)
+objects = $(1:%.c=$(OUT)/obj/%.o)
+
+tools: $(TOOL)
+
+$(OUT)/obj/%.o: %.c userspace/build.mk
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(LIBRARY): $(call objects,$(LIBRARY_SOURCES))
+	@mkdir -p $(@D)
+	@rm -f $@
+	$(AR) rcs $@ $^
+
+$(TOOL): $(call objects,$(TOOL_SOURCES)) $(LIBRARY)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+-include $(patsubst %.o,%.d,$(call objects,$(LIBRARY_SOURCES) $(TOOL_SOURCES)))

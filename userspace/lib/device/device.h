@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The ioctls of /dev/ev5prof, with errors in words. */
+#ifndef EV5_DEVICE_H
+#define EV5_DEVICE_H
+
+#include "device/names.h"
+
+struct ev5_device {
+	int fd;
+	struct ev5prof_info info;
+};
+
+int ev5_device_open(struct ev5_device *device);
+void ev5_device_close(struct ev5_device *device);
+
+/* @uncovered may be NULL. */
+int ev5_device_query(struct ev5_device *device, const struct ev5_spec *spec,
+		     struct ev5prof_query *query, struct ev5_cpus *uncovered);
+int ev5_device_set(struct ev5_device *device, const struct ev5_spec *spec,
+		   struct ev5prof_interval *granted);
+/* @cpus may be NULL, for all. */
+int ev5_device_start(struct ev5_device *device, const struct ev5_spec *spec, u32 flags,
+		     const struct ev5_cpus *cpus, struct ev5prof_start *start);
+int ev5_device_stop(struct ev5_device *device, const struct ev5_spec *spec, bool force);
+int ev5_device_configure(struct ev5_device *device, struct ev5prof_config *config);
+int ev5_device_target(struct ev5_device *device, u32 kind, u32 flags, u64 id);
+int ev5_device_account(struct ev5_device *device, u32 source, u32 cpu,
+		       struct ev5prof_account *account);
+
+int ev5_device_emu_read(struct ev5_device *device, u32 cpu, struct ev5prof_emu_state *state);
+int ev5_device_emu_write(struct ev5_device *device, const struct ev5prof_emu_state *state);
+int ev5_device_emu_rate(struct ev5_device *device, struct ev5prof_emu_rate *rate);
+int ev5_device_emu_feed(struct ev5_device *device, struct ev5prof_emu_feed *feed);
+
+/* Each fails, saying why the source is unavailable or what holds it up. */
+int ev5_fail_unavailable(const struct ev5_spec *spec, u32 reason);
+int ev5_fail_busy(struct ev5_device *device, const struct ev5_spec *spec, u32 blocker);
+/* Who holds a running source. */
+struct ev5_words ev5_holder_words(const struct ev5prof_query *query);
+
+/* Gives an event the raw source on which it runs, else the first that could count it. */
+int ev5_place_one(struct ev5_device *device, struct ev5_spec *spec);
+/* Gives each a counter of its own. A table source becomes a raw one only if @may_move. */
+int ev5_place(struct ev5_device *device, struct ev5_spec *specs, size_t count, bool may_move);
+
+#endif

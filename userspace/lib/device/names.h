@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The names of sources, events and modes. */
+#ifndef EV5_NAMES_H
+#define EV5_NAMES_H
+
+#include "hal/sources.h"
+#include "util/quantity.h"
+
+/**
+ * struct ev5_spec - a source as the user asked for it
+ * @source: its number; EV5PROF_NONE for an event that has no counter yet
+ * @event: what a raw source is to count
+ * @has_interval: whether @interval was given
+ * @interval: the request
+ */
+struct ev5_spec {
+	u32 source;
+	struct ev5prof_event event;
+	bool has_interval;
+	u64 interval;
+};
+
+int ev5_parse_source(const char *text, struct ev5_spec *spec);
+/* SOURCE or SOURCE@INTERVAL. */
+int ev5_parse_spec(const char *text, struct ev5_spec *spec);
+int ev5_parse_ev5_event(const char *text, u32 *event);
+int ev5_parse_perf_event(const char *text, struct ev5prof_event *event);
+int ev5_parse_mode(const char *text, u32 *mode);
+
+/* A raw source goes by the name of its event. */
+struct ev5_words ev5_source_name(u32 source, const struct ev5prof_event *event);
+struct ev5_words ev5_event_name(const struct ev5prof_event *event);
+struct ev5_words ev5_perf_event_name(const struct ev5prof_event *event);
+const char *ev5_ev5_event_name(u32 event);
+const char *ev5_mode_name(u64 mode);
+const char *ev5_backend_name(u64 backend);
+const char *ev5_cpu_state_name(u32 state);
+const char *ev5_reason_words(u32 reason);
+const char *ev5_source_alternatives(u32 source);
+
+static inline struct ev5_words ev5_spec_name(const struct ev5_spec *spec)
+{
+	return ev5_source_name(spec->source, &spec->event);
+}
+
+/* The tolerance bounds only the slow choice. Near the floor a grant can be far off. */
+static inline bool ev5_grant_is_far_off(u64 request, u64 granted)
+{
+	return ev5_max(request, granted) - ev5_min(request, granted) > request / 10;
+}
+
+static inline bool ev5_spec_is_time(const struct ev5_spec *spec)
+{
+	return spec->source == EV5PROF_TIME || ev5_event_is_time(&spec->event);
+}
+
+#endif

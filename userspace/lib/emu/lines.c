@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "emu/lines.h"
+
+#define SEPARATORS	",;\t|"
+#define UTF8_MARK	"\xef\xbb\xbf"
+#define UTF8_NBSP	"\xc2\xa0"
+#define NBSP		0xa0
+#define UTF16_MARK	0xfeff
+
+int ev5_lines_open(struct ev5_lines *lines, const char *path)
+{
+	bool standard = !strcmp(path, "-");
+	int first;
+
+	*lines = (struct ev5_lines){
+		.file = standard ? stdin : fopen(path, "re"),
+		.name = standard ? "standard input" : path,
+	};
+	if (!lines->file)
+		return ev5_fail("cannot open %s: %s", path, strerror(errno));
+	/* Neither byte can begin UTF-8, so it is half of UTF-16's mark. */
+	first = getc(lines->file);
+	if (first == 0xff || first == 0xfe)
+		lines->encoding = first == 0xff ? EV5_UTF16_LE : EV5_UTF16_BE;
+	ungetc(first, lines->file);
+	return 0;
+}
+
+void ev5_lines_close(struct ev5_lines *lines)
+{
+	if (lines->file && lines->file != stdin)
+		fclose(lines->file);
+}
+
+int ev5_lines_fail(const struct ev5_lines *lines)
+{
+	return ev5_fail("%s, line %llu: %s", lines->name, lines->number, ev5_error());
+}
+
+/* Every word that counts is ASCII, so UTF-16 needs no real conversion. */
+static int next_character(struct ev5_lines *lines)
+{
+	int first = getc_unlocked(lines->file), second, code;
+
+	if (lines->encoding == EV5_UTF8 || first == EOF)
+		return first;
+	second = getc_unlocked(lines->file);
+	if (second == EOF)
+		return EOF;
+	code = lines->encoding == EV5_UTF16_LE ? first | second << 8 : first << 8 | second;
+	if (code == NBSP || code == UTF16_MARK)
+		return ' ';
+	return code < 0x80 ? code : '?';
+}
+
+/* Takes LF, CRLF and CR. Returns the length that it had, or -1 at the end. */
+static long read_line(struct ev5_lines *lines)
+{
+	int character = next_character(lines);
+	long length = 0;
+
+	if (character == '\n' && lines->after_return)
+		character = next_character(lines);
+	if (character == EOF)
+		return -1;
+	for (; character != EOF && character != '\n' && character != '\r'; length++) {
+		if (length < EV5_MAX_LINE - 1)
+			lines->text[length] = (char)(character ?: '?');
+		character = next_character(lines);
+	}
+	lines->text[ev5_min(length, EV5_MAX_LINE - 1)] = '\0';
+	lines->after_return = character == '\r';
+	lines->number++;
+	return length;
+}
+
+static void blank_out(char *text, const char *sequence)
+{
+	while ((text = strstr(text, sequence)))
+		memset(text, ' ', strlen(sequence));
+}
+
+/* Returns whether there was one. */
+static bool cut_comment(char *text)
+{
+	char *hash = strchrnul(text, '#');
+	char *slashes = strstr(text, "//");
+	char *comment = slashes && slashes < hash ? slashes : hash;
+	bool found = *comment;
+
+	*comment = '\0';
+	return found;
+}
+
+static void end_field(struct ev5_lines *lines, char *start, char *end, bool keep_empty)
+{
+	while (end > start && end[-1] == ' ')
+		end--;
+	*end = '\0';
+	start += strspn(start, " ");
+	if ((*start || keep_empty) && lines->count < EV5_MAX_FIELDS)
+		lines->fields[lines->count++] = start;
+}
+
+/* Empty fields keep their places unless spaces separate, but none is left at the end. */
+static void split(struct ev5_lines *lines, const char *separators)
+{
+	bool keep_empty = !strchr(separators, ' '), quoted = false;
+	char *start = lines->split, *next = start;
+
+	lines->count = 0;
+	for (const char *in = lines->text; *in; in++) {
+		if (*in == '"') {
+			quoted = !quoted;
+		} else if (!quoted && strchr(separators, *in)) {
+			end_field(lines, start, next, keep_empty);
+			start = ++next;
+		} else {
+			*next++ = (char)(*in == '\t' ? ' ' : *in);
+		}
+	}
+	end_field(lines, start, next, keep_empty);
+	while (lines->count && !*lines->fields[lines->count - 1])
+		lines->count--;
+}
+
+void ev5_lines_split_at_spaces(struct ev5_lines *lines)
+{
+	split(lines, SEPARATORS " ");
+}
+
+/* The first one outside quotes is the line's only separator. */
+static void split_at_separator(struct ev5_lines *lines)
+{
+	const char *next = lines->text + strspn(lines->text, " \t");
+	bool quoted = false;
+
+	for (; *next && (quoted || !strchr(SEPARATORS, *next)); next++)
+		quoted ^= *next == '"';
+	split(lines, (char[]){ *next ?: ' ', '\0' });
+}
+
+int ev5_lines_next(struct ev5_lines *lines)
+{
+	long length;
+
+	while ((length = read_line(lines)) >= 0) {
+		if (!cut_comment(lines->text) && length >= EV5_MAX_LINE) {
+			ev5_set_error(false, "it is longer than %d bytes; is this a text file?",
+				      EV5_MAX_LINE - 1);
+			return ev5_lines_fail(lines);
+		}
+		blank_out(lines->text, UTF8_MARK);
+		blank_out(lines->text, UTF8_NBSP);
+		/* The end-of-file mark of old Windows programs. */
+		blank_out(lines->text, "\x1a");
+		split_at_separator(lines);
+		if (lines->count)
+			return 1;
+	}
+	if (ferror(lines->file))
+		return ev5_fail("cannot read %s: %s", lines->name, strerror(errno));
+	return 0;
+}

@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The profile file, as Documentation/format.rst describes it. */
+#ifndef EV5_FILE_H
+#define EV5_FILE_H
+
+#include "profile/profile.h"
+
+#define EV5_DEFAULT_FILE	"ev5prof.data"
+#define EV5_FILE_MAGIC		"EV5PROF\n"
+#define EV5_FILE_VERSION	1
+#define EV5_MAX_CHUNK_BYTES	(16U << 20)
+#define EV5_MAX_VARINT_BYTES	10
+
+struct ev5_file_header {
+	char magic[8];
+	u64 version;
+};
+
+/* The checksum covers the two sizes and the stored bytes. */
+struct ev5_chunk_header {
+	u32 stored_bytes;
+	u32 plain_bytes;
+	u32 checksum;
+};
+
+enum ev5_entry_tag {
+	EV5_ENTRY_STRINGS = 1,
+	EV5_ENTRY_SAMPLES = 2,
+	/* Plus an enum ev5_table. */
+	EV5_ENTRY_ROWS = 16,
+};
+
+enum ev5_sample_column {
+	EV5_SAMPLE_NODE,
+	EV5_SAMPLE_THREAD,
+	/* Microseconds since the sample before. */
+	EV5_SAMPLE_DELAY,
+	EV5_SAMPLE_COLUMNS
+};
+
+/* Samples of one source, CPU and weight. Valid with @source and @cpu set. */
+struct ev5_run {
+	u64 source;
+	u64 cpu;
+	u64 events;
+	u64 first_us;
+	u64 last_us;
+	size_t count;
+	u32 (*samples)[EV5_SAMPLE_COLUMNS];
+};
+
+#define EV5_RUN_SAMPLES	4096
+
+struct ev5_writer;
+
+/* Fails early if @path cannot be written, but leaves an existing file alone. */
+struct ev5_writer *ev5_writer_open(const char *path, struct ev5_profile *profile);
+/* Puts the file in its place, keeping an existing one as .old. */
+int ev5_writer_publish(struct ev5_writer *writer);
+/* Takes the run's samples, and empties it. An error shows at the next flush. */
+void ev5_writer_take(struct ev5_writer *writer, struct ev5_run *run);
+/* Writes all that has been added to the profile or taken since the last flush. */
+int ev5_writer_flush(struct ev5_writer *writer);
+/* Removes a file that was never published. */
+int ev5_writer_close(struct ev5_writer *writer);
+
+static inline void ev5_run_add(struct ev5_writer *writer, struct ev5_run *run, u32 node, u32 thread,
+			       u64 events, u64 ns)
+{
+	u64 us = ns / NS_PER_US;
+	u32 *sample;
+
+	if (!run->count || run->count == EV5_RUN_SAMPLES || events != run->events ||
+	    us - run->last_us > UINT32_MAX) {
+		ev5_writer_take(writer, run);
+		run->samples = run->samples ?: ev5_alloc(EV5_RUN_SAMPLES, sizeof(*run->samples));
+		run->events = events;
+		run->first_us = us;
+		run->last_us = us;
+	}
+	sample = run->samples[run->count++];
+	sample[EV5_SAMPLE_NODE] = node;
+	sample[EV5_SAMPLE_THREAD] = thread;
+	sample[EV5_SAMPLE_DELAY] = us - run->last_us;
+	run->last_us = us;
+}
+
+/*
+ * Loads the samples from @from_ns up to @until_ns after the start. A file that is
+ * cut or damaged loads up to its last whole chunk, with a note that says so.
+ */
+int ev5_profile_load(struct ev5_profile *profile, const char *path, u64 from_ns, u64 until_ns);
+
+u32 ev5_chunk_checksum(const struct ev5_chunk_header *header, const void *stored);
+
+#endif

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "profile/profile.h"
+
+#define WIDTH(type)		(sizeof(struct type) / sizeof(u64))
+#define COLUMN(type, field)	[offsetof(struct type, field) / sizeof(u64)]
+#define TEXT(type, field)	COLUMN(type, field) = EV5_REFERS_TO_TEXT
+#define ROW(type, field, table)	COLUMN(type, field) = ((table) + 1)
+
+const struct ev5_schema ev5_schemas[EV5_TABLES] = {
+	[EV5_FACTS] = { WIDTH(ev5_fact), { TEXT(ev5_fact, text) } },
+	[EV5_SOURCES] = { WIDTH(ev5_source), {
+		TEXT(ev5_source, name), TEXT(ev5_source, counted) } },
+	[EV5_ACCOUNTS] = { WIDTH(ev5_account), { ROW(ev5_account, source, EV5_SOURCES) } },
+	[EV5_NOTES] = { WIDTH(ev5_note), { TEXT(ev5_note, text) } },
+	[EV5_OBJECTS] = { WIDTH(ev5_object), {
+		TEXT(ev5_object, path), TEXT(ev5_object, build_id) } },
+	[EV5_SEGMENTS] = { WIDTH(ev5_segment), { ROW(ev5_segment, object, EV5_OBJECTS) } },
+	[EV5_THREADS] = { WIDTH(ev5_thread), {
+		TEXT(ev5_thread, process_name), TEXT(ev5_thread, name) } },
+	[EV5_MAPPINGS] = { WIDTH(ev5_mapping), { ROW(ev5_mapping, object, EV5_OBJECTS) } },
+	[EV5_LOCATIONS] = { WIDTH(ev5_location), { ROW(ev5_location, object, EV5_OBJECTS) } },
+	[EV5_NODES] = { WIDTH(ev5_node), {
+		ROW(ev5_node, caller, EV5_NODES), ROW(ev5_node, location, EV5_LOCATIONS) } },
+	[EV5_SYMBOLS] = { WIDTH(ev5_symbol), {
+		TEXT(ev5_symbol, name), ROW(ev5_symbol, object, EV5_OBJECTS),
+		TEXT(ev5_symbol, kernel_module) } },
+	[EV5_NAMES] = { WIDTH(ev5_name), {
+		ROW(ev5_name, location, EV5_LOCATIONS), ROW(ev5_name, symbol, EV5_SYMBOLS) } },
+};
+
+void ev5_profile_init(struct ev5_profile *profile)
+{
+	static const u64 none[EV5_MAX_COLUMNS];
+
+	*profile = (struct ev5_profile){};
+	for (enum ev5_table table = 0; table < EV5_TABLES; table++)
+		ev5_profile_add(profile, table, none);
+}
+
+void ev5_profile_free(struct ev5_profile *profile)
+{
+	ev5_strings_free(&profile->strings);
+	for (enum ev5_table table = 0; table < EV5_TABLES; table++)
+		free(profile->tables[table].at);
+	free(profile->buckets.at);
+	*profile = (struct ev5_profile){};
+}
+
+u64 ev5_profile_add(struct ev5_profile *profile, enum ev5_table table, const void *row)
+{
+	typeof(profile->tables[0]) *words = &profile->tables[table];
+	size_t width = ev5_schemas[table].width;
+
+	ev5_reserve(words, words->count + width);
+	memcpy(words->at + words->count, row, width * sizeof(u64));
+	words->count += width;
+	return ev5_rows(profile, table) - 1;
+}
+
+void ev5_profile_set_number(struct ev5_profile *profile, enum ev5_fact_key key, u64 number)
+{
+	ev5_profile_add(profile, EV5_FACTS, &(struct ev5_fact){ key, number });
+}
+
+void ev5_profile_set_text(struct ev5_profile *profile, enum ev5_fact_key key, const char *text)
+{
+	ev5_profile_add(profile, EV5_FACTS, &(struct ev5_fact){ key, 0, ev5_text_id(profile, text) });
+}
+
+const struct ev5_fact *ev5_profile_fact(const struct ev5_profile *profile, enum ev5_fact_key key)
+{
+	size_t id = ev5_rows(profile, EV5_FACTS) - 1;
+
+	while (id && ev5_fact_at(profile, id)->key != key)
+		id--;
+	return ev5_fact_at(profile, id);
+}
+
+void ev5_profile_note(struct ev5_profile *profile, const char *format, ...)
+{
+	struct ev5_note note;
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	text = ev5_format_list(format, args);
+	va_end(args);
+	note.text = ev5_text_id(profile, text);
+	free(text);
+	for (size_t id = 1; id < ev5_rows(profile, EV5_NOTES); id++)
+		if (ev5_note_at(profile, id)->text == note.text)
+			return;
+	ev5_profile_add(profile, EV5_NOTES, &note);
+}
+
+void ev5_account_add(struct ev5_account *sum, const struct ev5_account *account)
+{
+	sum->states |= account->states;
+	sum->taken += account->taken;
+	sum->kept += account->kept;
+	sum->outside += account->outside;
+	sum->lost_full += account->lost_full;
+	sum->lost_nested += account->lost_nested;
+	sum->missed += account->missed;
+	sum->throttled += account->throttled;
+	sum->perf_throttles += account->perf_throttles;
+}

@@ -1,0 +1,246 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * A profile: strings, and tables whose rows are all 64-bit words and refer to
+ * each other by index. Rows are only ever appended. Row 0 of every table is
+ * zero, and stands for "none". Documentation/format.rst has the meanings.
+ */
+#ifndef EV5_PROFILE_H
+#define EV5_PROFILE_H
+
+#include "util/map.h"
+
+/* The numbers in this file are part of the file format. */
+enum ev5_table {
+	EV5_FACTS,
+	EV5_SOURCES,
+	EV5_ACCOUNTS,
+	EV5_NOTES,
+	EV5_OBJECTS,
+	EV5_SEGMENTS,
+	EV5_THREADS,
+	EV5_MAPPINGS,
+	EV5_LOCATIONS,
+	EV5_NODES,
+	EV5_SYMBOLS,
+	EV5_NAMES,
+	EV5_TABLES
+};
+
+enum ev5_fact_key {
+	EV5_FACT_DATE = 1,
+	EV5_FACT_CLOCK_START,
+	EV5_FACT_DURATION,
+	EV5_FACT_CPU_TIME,
+	EV5_FACT_COMPLETE,
+	EV5_FACT_BACKEND,
+	EV5_FACT_MODULE_FLAGS,
+	EV5_FACT_CYCLE_PS,
+	EV5_FACT_CONFIG_FLAGS,
+	EV5_FACT_COMMAND,
+	EV5_FACT_TARGET,
+	EV5_FACT_HOST,
+	EV5_FACT_KERNEL,
+	EV5_FACT_EMULATED_CPU,
+};
+
+/* A later row replaces an earlier one with its key. */
+struct ev5_fact {
+	u64 key;
+	u64 number;
+	u64 text;
+};
+
+struct ev5_source {
+	u64 name;
+	u64 counted;
+	u64 number;
+	u64 flags;
+	u64 precise_ip;
+	u64 has_request;
+	u64 request;
+	u64 event_count;
+	u64 ticks;
+	u64 interval;
+};
+
+/* A later row replaces an earlier one with its source and CPU. */
+struct ev5_account {
+	u64 source;
+	u64 cpu;
+	/* A bit for each enum ev5prof_cpu_state that was seen. */
+	u64 states;
+	u64 taken;
+	u64 kept;
+	u64 outside;
+	u64 lost_full;
+	u64 lost_nested;
+	u64 missed;
+	u64 throttled;
+	u64 perf_throttles;
+};
+
+struct ev5_note {
+	u64 text;
+};
+
+/* In files and the vdso an offset counts from the start. Elsewhere it is the address. */
+enum ev5_object_kind {
+	EV5_OBJECT_UNKNOWN,
+	EV5_OBJECT_FILE,
+	EV5_OBJECT_VDSO,
+	EV5_OBJECT_ANONYMOUS,
+	EV5_OBJECT_KERNEL,
+	EV5_OBJECT_TRACE,
+	/* Stands where frames are missing. */
+	EV5_OBJECT_CUT,
+};
+
+struct ev5_object {
+	u64 kind;
+	u64 path;
+	/* For the kernel it is the boot id, since addresses change at each boot. */
+	u64 build_id;
+	/* These two tell files apart that have no build id. */
+	u64 size;
+	u64 modified;
+	u64 machine;
+};
+
+struct ev5_segment {
+	u64 object;
+	u64 offset;
+	u64 address;
+	u64 size;
+};
+
+#define EV5_THREAD_IDLE	1
+
+struct ev5_thread {
+	u64 pid;
+	u64 tid;
+	u64 process_name;
+	u64 name;
+	u64 flags;
+};
+
+struct ev5_mapping {
+	u64 pid;
+	u64 object;
+	u64 start;
+	u64 size;
+	u64 offset;
+	u64 time;
+};
+
+enum ev5_location_kind {
+	EV5_AT_INSTRUCTION,
+	EV5_AFTER_CALL,
+	EV5_AT_SYSCALL,
+};
+
+struct ev5_location {
+	u64 object;
+	u64 offset;
+	u64 kind;
+	u64 mode;
+};
+
+/* A stack is its innermost node. */
+struct ev5_node {
+	u64 caller;
+	u64 location;
+};
+
+struct ev5_symbol {
+	/* None for code that only the unwind tables show to be a function. */
+	u64 name;
+	u64 object;
+	u64 address;
+	u64 size;
+	u64 kernel_module;
+};
+
+struct ev5_name {
+	u64 location;
+	u64 symbol;
+};
+
+/* The samples that agree in all but time. */
+struct ev5_bucket {
+	u32 node;
+	u32 thread;
+	u32 cpu;
+	u32 source;
+	u64 samples;
+	u64 events;
+};
+
+struct ev5_profile {
+	struct ev5_strings strings;
+	EV5_ARRAY(u64) tables[EV5_TABLES];
+	/* Filled by loading alone. */
+	EV5_ARRAY(struct ev5_bucket) buckets;
+	u64 last_sample_ns;
+	/* For each source, the samples outside the time that was asked for. */
+	u64 untimely_samples[1 + EV5PROF_COUNTERS];
+};
+
+#define EV5_MAX_COLUMNS	12
+
+/* @refers says of each column which table it indexes, plus one; or that it is text. */
+struct ev5_schema {
+	size_t width;
+	u8 refers[EV5_MAX_COLUMNS];
+};
+
+#define EV5_REFERS_TO_TEXT	0xff
+
+extern const struct ev5_schema ev5_schemas[EV5_TABLES];
+
+void ev5_profile_init(struct ev5_profile *profile);
+void ev5_profile_free(struct ev5_profile *profile);
+/* Returns the new row's index. Pointers into that table become stale. */
+u64 ev5_profile_add(struct ev5_profile *profile, enum ev5_table table, const void *row);
+void ev5_profile_set_number(struct ev5_profile *profile, enum ev5_fact_key key, u64 number);
+void ev5_profile_set_text(struct ev5_profile *profile, enum ev5_fact_key key, const char *text);
+/* Row 0 if it is not known. */
+const struct ev5_fact *ev5_profile_fact(const struct ev5_profile *profile, enum ev5_fact_key key);
+/* Adds a remark for every report, once. */
+__printf(2, 3) void ev5_profile_note(struct ev5_profile *profile, const char *format, ...);
+
+void ev5_account_add(struct ev5_account *sum, const struct ev5_account *account);
+
+static inline u64 ev5_account_lost(const struct ev5_account *account)
+{
+	return account->lost_full + account->lost_nested;
+}
+
+static inline size_t ev5_rows(const struct ev5_profile *profile, enum ev5_table table)
+{
+	return profile->tables[table].count / ev5_schemas[table].width;
+}
+
+static inline const char *ev5_text(const struct ev5_profile *profile, u64 id)
+{
+	return ev5_string(&profile->strings, id);
+}
+
+static inline u64 ev5_text_id(struct ev5_profile *profile, const char *text)
+{
+	return ev5_intern(&profile->strings, text);
+}
+
+#define EV5_ROW(type, table, profile, id)	((struct type *)(profile)->tables[table].at + (id))
+#define ev5_fact_at(profile, id)	EV5_ROW(ev5_fact, EV5_FACTS, profile, id)
+#define ev5_source_at(profile, id)	EV5_ROW(ev5_source, EV5_SOURCES, profile, id)
+#define ev5_account_at(profile, id)	EV5_ROW(ev5_account, EV5_ACCOUNTS, profile, id)
+#define ev5_note_at(profile, id)	EV5_ROW(ev5_note, EV5_NOTES, profile, id)
+#define ev5_object_at(profile, id)	EV5_ROW(ev5_object, EV5_OBJECTS, profile, id)
+#define ev5_segment_at(profile, id)	EV5_ROW(ev5_segment, EV5_SEGMENTS, profile, id)
+#define ev5_thread_at(profile, id)	EV5_ROW(ev5_thread, EV5_THREADS, profile, id)
+#define ev5_location_at(profile, id)	EV5_ROW(ev5_location, EV5_LOCATIONS, profile, id)
+#define ev5_node_at(profile, id)	EV5_ROW(ev5_node, EV5_NODES, profile, id)
+#define ev5_symbol_at(profile, id)	EV5_ROW(ev5_symbol, EV5_SYMBOLS, profile, id)
+#define ev5_name_at(profile, id)	EV5_ROW(ev5_name, EV5_NAMES, profile, id)
+
+#endif

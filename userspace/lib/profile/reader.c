@@ -1,0 +1,274 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Loads a profile. Nothing in the file is trusted: each index is checked as it is read. */
+#include <zstd.h>
+
+#include "profile/file.h"
+
+#define MAX_ROWS_PER_ENTRY	65536
+
+/* Once it has run off its end it yields zeroes, and @bad stays set. */
+struct cursor {
+	const u8 *next;
+	const u8 *end;
+	bool bad;
+};
+
+struct reader {
+	struct ev5_profile *profile;
+	u64 from_ns;
+	u64 until_ns;
+	struct ev5_map buckets;
+	/* The file's string numbers, less one, to the profile's. */
+	EV5_ARRAY(u64) strings;
+	EV5_ARRAY(u64) words;
+	EV5_ARRAY(u8) stored;
+	EV5_ARRAY(u8) plain;
+	ZSTD_DCtx *zstd;
+};
+
+enum chunk_result { CHUNK_WHOLE, CHUNK_NONE, CHUNK_CUT, CHUNK_DAMAGED };
+
+static u64 take_number(struct cursor *cursor)
+{
+	u64 number = 0;
+
+	for (unsigned int shift = 0; shift < 64 && cursor->next < cursor->end; shift += 7) {
+		u8 byte = *cursor->next++;
+
+		number |= (u64)(byte & 0x7f) << shift;
+		if (byte < 0x80)
+			return number;
+	}
+	cursor->bad = true;
+	return 0;
+}
+
+static struct cursor take_counted(struct cursor *cursor)
+{
+	u64 count = take_number(cursor);
+	const u8 *start = cursor->next;
+
+	if (count > (size_t)(cursor->end - start))
+		cursor->bad = true;
+	else
+		cursor->next += count;
+	return (struct cursor){ start, cursor->next, cursor->bad };
+}
+
+static bool read_strings(struct reader *reader, struct cursor *entry)
+{
+	while (entry->next < entry->end && !entry->bad) {
+		struct cursor bytes = take_counted(entry);
+		char *text = ev5_format("%.*s", (int)(bytes.end - bytes.next), bytes.next);
+
+		*ev5_push(&reader->strings) = ev5_text_id(reader->profile, text);
+		free(text);
+	}
+	return !entry->bad;
+}
+
+/* Reads columns into rows of @width words: extra ones are dropped, missing ones zero. */
+static size_t read_columns(struct reader *reader, struct cursor *entry, size_t width)
+{
+	u64 count = take_number(entry), columns = take_number(entry);
+
+	if (!count || count > MAX_ROWS_PER_ENTRY || !columns ||
+	    columns > (size_t)(entry->end - entry->next) / count) {
+		entry->bad = true;
+		return 0;
+	}
+	ev5_reserve(&reader->words, count * width);
+	for (size_t column = 0; column < width; column++)
+		for (size_t row = 0; row < count; row++)
+			reader->words.at[row * width + column] =
+				column < columns ? take_number(entry) : 0;
+	return entry->bad ? 0 : count;
+}
+
+static bool resolve(struct reader *reader, u8 refers, u64 *word)
+{
+	if (refers != EV5_REFERS_TO_TEXT)
+		return !refers || *word < ev5_rows(reader->profile, refers - 1);
+	if (*word > reader->strings.count)
+		return false;
+	*word = *word ? reader->strings.at[*word - 1] : 0;
+	return true;
+}
+
+static bool read_rows(struct reader *reader, struct cursor *entry, enum ev5_table table)
+{
+	const struct ev5_schema *schema = &ev5_schemas[table];
+	size_t count = read_columns(reader, entry, schema->width);
+	u64 sums[EV5_MAX_COLUMNS] = {};
+
+	for (size_t i = 0; i < count; i++) {
+		u64 *row = &reader->words.at[i * schema->width];
+
+		for (size_t column = 0; column < schema->width; column++) {
+			sums[column] += row[column] >> 1 ^ -(row[column] & 1);
+			row[column] = sums[column];
+			if (!resolve(reader, schema->refers[column], &row[column]))
+				return false;
+		}
+		ev5_profile_add(reader->profile, table, row);
+	}
+	return count;
+}
+
+static void count_sample(struct reader *reader, const struct ev5_bucket *sample)
+{
+	struct ev5_profile *profile = reader->profile;
+	u64 *index = ev5_map_at(&reader->buckets, (u64)sample->node << 32 | sample->thread,
+				(u64)sample->cpu << 32 | sample->source);
+
+	if (!*index) {
+		*ev5_push(&profile->buckets) = *sample;
+		*index = profile->buckets.count;
+		return;
+	}
+	profile->buckets.at[*index - 1].samples += sample->samples;
+	profile->buckets.at[*index - 1].events += sample->events;
+}
+
+static bool is_row(const struct reader *reader, enum ev5_table table, u64 id)
+{
+	return id && id < ev5_rows(reader->profile, table);
+}
+
+static bool read_samples(struct reader *reader, struct cursor *entry)
+{
+	u64 source = take_number(entry), cpu = take_number(entry);
+	u64 events = take_number(entry), ns = take_number(entry) * NS_PER_US;
+	size_t count = read_columns(reader, entry, EV5_SAMPLE_COLUMNS);
+
+	if (!is_row(reader, EV5_SOURCES, source) || source > EV5PROF_COUNTERS)
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		const u64 *row = &reader->words.at[i * EV5_SAMPLE_COLUMNS];
+
+		if (!is_row(reader, EV5_NODES, row[EV5_SAMPLE_NODE]) ||
+		    !is_row(reader, EV5_THREADS, row[EV5_SAMPLE_THREAD]))
+			return false;
+		ns += row[EV5_SAMPLE_DELAY] * NS_PER_US;
+		if (ns < reader->from_ns || ns >= reader->until_ns)
+			reader->profile->untimely_samples[source]++;
+		else
+			count_sample(reader, &(struct ev5_bucket){
+				row[EV5_SAMPLE_NODE], row[EV5_SAMPLE_THREAD], cpu, source, 1, events
+			});
+	}
+	reader->profile->last_sample_ns = ev5_max(reader->profile->last_sample_ns, ns);
+	return count;
+}
+
+static bool read_entries(struct reader *reader, struct cursor chunk)
+{
+	bool sound = true;
+
+	while (sound && chunk.next < chunk.end) {
+		u64 tag = take_number(&chunk);
+		struct cursor entry = take_counted(&chunk);
+
+		if (chunk.bad)
+			sound = false;
+		else if (tag == EV5_ENTRY_STRINGS)
+			sound = read_strings(reader, &entry);
+		else if (tag == EV5_ENTRY_SAMPLES)
+			sound = read_samples(reader, &entry);
+		else if (tag - EV5_ENTRY_ROWS < EV5_TABLES)
+			sound = read_rows(reader, &entry, tag - EV5_ENTRY_ROWS);
+	}
+	return sound;
+}
+
+static enum chunk_result read_chunk(struct reader *reader, FILE *file, u64 *offset)
+{
+	struct ev5_chunk_header header;
+	size_t got = fread(&header, 1, sizeof(header), file);
+	u8 *plain;
+
+	if (got < sizeof(header))
+		return got ? CHUNK_CUT : CHUNK_NONE;
+	if (header.stored_bytes > EV5_MAX_CHUNK_BYTES || header.plain_bytes > EV5_MAX_CHUNK_BYTES)
+		return CHUNK_DAMAGED;
+	ev5_reserve(&reader->stored, header.stored_bytes + 1);
+	if (fread(reader->stored.at, 1, header.stored_bytes, file) < header.stored_bytes)
+		return CHUNK_CUT;
+	if (ev5_chunk_checksum(&header, reader->stored.at) != header.checksum)
+		return CHUNK_DAMAGED;
+	ev5_reserve(&reader->plain, header.plain_bytes + 1);
+	plain = reader->plain.at;
+	if (ZSTD_decompressDCtx(reader->zstd, plain, header.plain_bytes, reader->stored.at,
+				header.stored_bytes) != header.plain_bytes ||
+	    !read_entries(reader, (struct cursor){ plain, plain + header.plain_bytes }))
+		return CHUNK_DAMAGED;
+	*offset += sizeof(header) + header.stored_bytes;
+	return CHUNK_WHOLE;
+}
+
+static int read_header(FILE *file, const char *path)
+{
+	struct ev5_file_header header;
+
+	if (fread(&header, sizeof(header), 1, file) != 1 ||
+	    memcmp(header.magic, EV5_FILE_MAGIC, sizeof(header.magic)) != 0) {
+		if (ferror(file))
+			return ev5_fail("cannot read %s: %s", path, strerror(errno));
+		return ev5_fail("%s is not an ev5prof profile: make one with 'ev5prof record' ('ev5prof dump' reads copies of the device)",
+				path);
+	}
+	if (header.version != EV5_FILE_VERSION)
+		return ev5_fail("%s has format version %llu, and this tool knows %d: use a newer ev5prof",
+				path, header.version, EV5_FILE_VERSION);
+	return 0;
+}
+
+static int read_chunks(struct reader *reader, FILE *file, const char *path)
+{
+	struct ev5_profile *profile = reader->profile;
+	u64 offset = sizeof(struct ev5_file_header);
+	enum chunk_result result;
+	size_t sources;
+
+	do {
+		result = read_chunk(reader, file, &offset);
+	} while (result == CHUNK_WHOLE);
+	if (ferror(file))
+		return ev5_fail("cannot read %s: %s", path, strerror(errno));
+	sources = ev5_rows(profile, EV5_SOURCES) - 1;
+	if (!sources || sources > EV5PROF_COUNTERS)
+		return ev5_fail("%s is %s at its start, and holds no profile: record again", path,
+				sources || result == CHUNK_DAMAGED ? "damaged" : "cut");
+	if (result != CHUNK_NONE)
+		ev5_profile_note(profile, "the file is %s after byte %llu; only what comes before is shown",
+				 result == CHUNK_CUT ? "cut" : "damaged", offset);
+	else if (!ev5_profile_fact(profile, EV5_FACT_COMPLETE)->number)
+		ev5_profile_note(profile, "the recording is incomplete: its recorder was killed, or still runs");
+	return 0;
+}
+
+int ev5_profile_load(struct ev5_profile *profile, const char *path, u64 from_ns, u64 until_ns)
+{
+	struct reader reader = { profile, from_ns, until_ns };
+	FILE *file = strcmp(path, "-") ? fopen(path, "re") : stdin;
+	int err;
+
+	ev5_profile_init(profile);
+	if (!file)
+		return ev5_fail("cannot open %s: %s; make a profile with 'ev5prof record', or name one with -i",
+				path, strerror(errno));
+	reader.zstd = ZSTD_createDCtx();
+	if (!reader.zstd)
+		err = ev5_fail("out of memory");
+	else
+		err = read_header(file, path) ?: read_chunks(&reader, file, path);
+	if (file != stdin)
+		fclose(file);
+	ZSTD_freeDCtx(reader.zstd);
+	ev5_map_free(&reader.buckets);
+	free(reader.strings.at);
+	free(reader.words.at);
+	free(reader.stored.at);
+	free(reader.plain.at);
+	return err;
+}

@@ -1,0 +1,276 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#include "profile/file.h"
+
+#define COMPRESSION_LEVEL	1
+/* A chunk is written when it passes this, so it stays far below the format's limit. */
+#define CHUNK_BYTES		(1U << 20)
+#define ROWS_PER_ENTRY		8192
+#define MAX_STRING_BYTES	(1U << 20)
+
+struct bytes {
+	u8 *at;
+	size_t count;
+	size_t capacity;
+};
+
+struct ev5_writer {
+	struct ev5_profile *profile;
+	char *path;
+	/* Its name until it is published. */
+	char *draft;
+	int fd;
+	int error;
+	size_t strings_written;
+	size_t rows_written[EV5_TABLES];
+	struct bytes entry;
+	struct bytes chunk;
+	struct bytes stored;
+	ZSTD_CCtx *zstd;
+};
+
+u32 ev5_chunk_checksum(const struct ev5_chunk_header *header, const void *stored)
+{
+	return crc32(crc32(0, (const void *)header, offsetof(struct ev5_chunk_header, checksum)),
+		     stored, header->stored_bytes);
+}
+
+static u8 *encode(u8 *next, u64 number)
+{
+	for (; number >= 0x80; number >>= 7)
+		*next++ = number | 0x80;
+	*next++ = number;
+	return next;
+}
+
+static void put_number(struct bytes *bytes, u64 number)
+{
+	ev5_reserve(bytes, bytes->count + EV5_MAX_VARINT_BYTES);
+	bytes->count = encode(bytes->at + bytes->count, number) - bytes->at;
+}
+
+static void put_counted(struct bytes *bytes, const void *data, size_t count)
+{
+	put_number(bytes, count);
+	ev5_reserve(bytes, bytes->count + count);
+	memcpy(bytes->at + bytes->count, data, count);
+	bytes->count += count;
+}
+
+/* Nothing is written after an error, so the file ends in at most one cut chunk. */
+static void write_out(struct ev5_writer *writer, const void *data, size_t count)
+{
+	while (count && !writer->error) {
+		ssize_t done = write(writer->fd, data, count);
+
+		if (done < 0) {
+			writer->error = errno == EINTR ? 0 : errno;
+			continue;
+		}
+		data = (const char *)data + done;
+		count -= done;
+	}
+}
+
+static void write_chunk(struct ev5_writer *writer)
+{
+	struct ev5_chunk_header header = { .plain_bytes = writer->chunk.count };
+	size_t size = ZSTD_compressBound(writer->chunk.count);
+	u8 *stored;
+
+	if (!writer->chunk.count)
+		return;
+	ev5_reserve(&writer->stored, sizeof(header) + size);
+	stored = writer->stored.at + sizeof(header);
+	size = ZSTD_compressCCtx(writer->zstd, stored, size, writer->chunk.at, writer->chunk.count,
+				 COMPRESSION_LEVEL);
+	writer->chunk.count = 0;
+	if (ZSTD_isError(size)) {
+		writer->error = ENOMEM;
+		return;
+	}
+	header.stored_bytes = size;
+	header.checksum = ev5_chunk_checksum(&header, stored);
+	memcpy(writer->stored.at, &header, sizeof(header));
+	write_out(writer, writer->stored.at, sizeof(header) + size);
+}
+
+static void end_entry(struct ev5_writer *writer, u64 tag)
+{
+	put_number(&writer->chunk, tag);
+	put_counted(&writer->chunk, writer->entry.at, writer->entry.count);
+	writer->entry.count = 0;
+	if (writer->chunk.count > CHUNK_BYTES)
+		write_chunk(writer);
+}
+
+static void put_new_strings(struct ev5_writer *writer)
+{
+	const struct ev5_strings *strings = &writer->profile->strings;
+
+	while (writer->strings_written < strings->texts.count) {
+		const char *text = ev5_string(strings, ++writer->strings_written);
+
+		put_counted(&writer->entry, text, strnlen(text, MAX_STRING_BYTES));
+		if (writer->entry.count > CHUNK_BYTES ||
+		    writer->strings_written == strings->texts.count)
+			end_entry(writer, EV5_ENTRY_STRINGS);
+	}
+}
+
+/* Column by column, and as differences, which is what compresses. */
+static void put_rows(struct ev5_writer *writer, enum ev5_table table, size_t first, size_t count)
+{
+	size_t width = ev5_schemas[table].width;
+	const u64 *words = writer->profile->tables[table].at + first * width;
+
+	put_number(&writer->entry, count);
+	put_number(&writer->entry, width);
+	for (size_t column = 0; column < width; column++) {
+		for (size_t row = 0; row < count; row++) {
+			u64 step = words[row * width + column] -
+				   (row ? words[(row - 1) * width + column] : 0);
+
+			put_number(&writer->entry, step << 1 ^ -(step >> 63));
+		}
+	}
+	end_entry(writer, EV5_ENTRY_ROWS + table);
+}
+
+/* Tables are in an order in which each refers only to itself and earlier ones. */
+static void put_new_rows(struct ev5_writer *writer)
+{
+	put_new_strings(writer);
+	for (enum ev5_table table = 0; table < EV5_TABLES; table++) {
+		size_t *written = &writer->rows_written[table];
+		size_t left;
+
+		while ((left = ev5_rows(writer->profile, table) - 1 - *written)) {
+			left = ev5_min(left, ROWS_PER_ENTRY);
+			put_rows(writer, table, 1 + *written, left);
+			*written += left;
+		}
+	}
+}
+
+void ev5_writer_take(struct ev5_writer *writer, struct ev5_run *run)
+{
+	const u64 head[] = {
+		run->source, run->cpu, run->events, run->first_us, run->count, EV5_SAMPLE_COLUMNS,
+	};
+	struct bytes *entry = &writer->entry;
+	u8 *next;
+
+	if (!run->count)
+		return;
+	put_new_rows(writer);
+	ev5_reserve(entry, (COUNT_OF(head) + run->count * EV5_SAMPLE_COLUMNS) * EV5_MAX_VARINT_BYTES);
+	next = entry->at;
+	for (size_t i = 0; i < COUNT_OF(head); i++)
+		next = encode(next, head[i]);
+	for (size_t column = 0; column < EV5_SAMPLE_COLUMNS; column++)
+		for (size_t i = 0, count = run->count; i < count; i++)
+			next = encode(next, run->samples[i][column]);
+	entry->count = next - entry->at;
+	end_entry(writer, EV5_ENTRY_SAMPLES);
+	run->count = 0;
+}
+
+static int fail_to_write(const struct ev5_writer *writer, int cause)
+{
+	return ev5_fail("cannot write %s: %s; choose another place with -o", writer->path,
+			strerror(cause));
+}
+
+int ev5_writer_flush(struct ev5_writer *writer)
+{
+	put_new_rows(writer);
+	write_chunk(writer);
+	return writer->error ? fail_to_write(writer, writer->error) : 0;
+}
+
+/* A device or a pipe is written to as it is. */
+static int open_output(struct ev5_writer *writer)
+{
+	struct stat status;
+	int fd;
+
+	if (!stat(writer->path, &status) && !S_ISREG(status.st_mode))
+		return open(writer->path, O_WRONLY | O_CLOEXEC);
+	writer->draft = ev5_format("%s.XXXXXX", writer->path);
+	fd = mkostemp(writer->draft, O_CLOEXEC);
+	if (fd < 0) {
+		free(writer->draft);
+		writer->draft = NULL;
+	}
+	return fd;
+}
+
+struct ev5_writer *ev5_writer_open(const char *path, struct ev5_profile *profile)
+{
+	struct ev5_file_header header = { .version = EV5_FILE_VERSION };
+	struct ev5_writer *writer = ev5_alloc(1, sizeof(*writer));
+
+	memcpy(header.magic, EV5_FILE_MAGIC, sizeof(header.magic));
+	writer->profile = profile;
+	writer->path = ev5_format("%s", path);
+	writer->zstd = ZSTD_createCCtx();
+	writer->fd = open_output(writer);
+	if (writer->fd < 0 || !writer->zstd)
+		writer->error = errno;
+	write_out(writer, &header, sizeof(header));
+	if (writer->error) {
+		fail_to_write(writer, writer->error);
+		ev5_writer_close(writer);
+		return NULL;
+	}
+	return writer;
+}
+
+int ev5_writer_publish(struct ev5_writer *writer)
+{
+	char *old;
+	int err;
+
+	if (ev5_writer_flush(writer))
+		return -1;
+	if (!writer->draft)
+		return 0;
+	old = ev5_format("%s.old", writer->path);
+	err = rename(writer->path, old);
+	if (err && errno != ENOENT)
+		err = ev5_fail("cannot keep %s as %s: %s", writer->path, old, strerror(errno));
+	else if (rename(writer->draft, writer->path))
+		err = fail_to_write(writer, errno);
+	else
+		err = 0;
+	free(old);
+	if (!err) {
+		free(writer->draft);
+		writer->draft = NULL;
+	}
+	return err;
+}
+
+int ev5_writer_close(struct ev5_writer *writer)
+{
+	int err = 0;
+
+	if (writer->fd >= 0 && close(writer->fd))
+		err = fail_to_write(writer, errno);
+	if (writer->draft)
+		unlink(writer->draft);
+	ZSTD_freeCCtx(writer->zstd);
+	free(writer->entry.at);
+	free(writer->chunk.at);
+	free(writer->stored.at);
+	free(writer->draft);
+	free(writer->path);
+	free(writer);
+	return err;
+}

@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <fcntl.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "record/objects.h"
+#include "record/procfs.h"
+#include "util/quantity.h"
+
+#define DELETED		" (deleted)"
+
+static struct ev5_mapped *create(struct ev5_objects *objects, enum ev5_object_kind kind,
+				 const char *path, const char *build_id)
+{
+	struct ev5_mapped *mapped = ev5_alloc(1, sizeof(*mapped));
+
+	mapped->kind = kind;
+	mapped->path = ev5_format("%s", path);
+	mapped->build_id = ev5_format("%s", build_id);
+	mapped->jit_directory = -1;
+	*ev5_push(&objects->all) = mapped;
+	return mapped;
+}
+
+void ev5_objects_free(struct ev5_objects *objects)
+{
+	ev5_each(each, &objects->all) {
+		struct ev5_mapped *mapped = *each;
+
+		if (mapped->jit_directory >= 0)
+			close(mapped->jit_directory);
+		ev5_binary_close(mapped->binary);
+		free(mapped->path);
+		free(mapped->build_id);
+		free(mapped);
+	}
+	free(objects->all.at);
+	ev5_strings_free(&objects->keys);
+	ev5_map_free(&objects->by_key);
+}
+
+static struct ev5_mapped *find(struct ev5_objects *objects, const char *path, const char *identity)
+{
+	return (void *)ev5_map_get(&objects->by_key, ev5_intern(&objects->keys, path),
+				   ev5_intern(&objects->keys, identity));
+}
+
+static struct ev5_mapped *remember(struct ev5_objects *objects, const char *path,
+				   const char *identity, struct ev5_mapped *mapped)
+{
+	*ev5_map_at(&objects->by_key, ev5_intern(&objects->keys, path),
+		    ev5_intern(&objects->keys, identity)) = (uintptr_t)mapped;
+	return mapped;
+}
+
+struct ev5_mapped *ev5_objects_special(struct ev5_objects *objects, enum ev5_object_kind kind)
+{
+	static const char *const names[] = {
+		[EV5_OBJECT_UNKNOWN] = "[unknown]",
+		[EV5_OBJECT_VDSO] = "[vdso]",
+		[EV5_OBJECT_KERNEL] = "[kernel]",
+		[EV5_OBJECT_TRACE] = "[trace]",
+		[EV5_OBJECT_CUT] = "[cut]",
+	};
+	struct ev5_mapped *mapped = (void *)ev5_map_get(&objects->by_key, 0, kind);
+
+	if (mapped)
+		return mapped;
+	mapped = create(objects, kind, names[kind], kind == EV5_OBJECT_KERNEL ? ev5_boot_id() : "");
+	if (kind == EV5_OBJECT_VDSO)
+		mapped->binary = ev5_binary_open_vdso();
+	*ev5_map_at(&objects->by_key, 0, kind) = (uintptr_t)mapped;
+	return mapped;
+}
+
+/* Frees @place. */
+static struct ev5_binary *try_file(const struct ev5_change *map, char *place)
+{
+	struct ev5_binary *binary = ev5_binary_open(place);
+
+	free(place);
+	if (binary && (*map->build_id ? !strcmp(binary->build_id, map->build_id) :
+					binary->inode == map->inode))
+		return binary;
+	ev5_binary_close(binary);
+	return NULL;
+}
+
+static struct ev5_binary *open_mapped_file(const struct ev5_change *map, const char *path,
+					   u32 relative)
+{
+	struct ev5_binary *binary = try_file(map, ev5_format("%s", path));
+	struct ev5_words own = ev5_words("/proc/%u/root", map->pid);
+	struct ev5_words relatives = ev5_words("/proc/%u/root", relative);
+
+	if (binary)
+		return binary;
+	binary = try_file(map, ev5_format("/proc/%u/map_files/%llx-%llx", map->pid, map->start,
+					  map->start + map->size)) ?:
+		 try_file(map, ev5_format("%s%s", own.text, path)) ?:
+		 try_file(map, ev5_format("%s%s", relatives.text, path));
+	if (binary) {
+		/* Its debug file must be found while that root can be reached. */
+		free(binary->path);
+		binary->path = ev5_format("%s", path);
+		ev5_binary_debug(binary, access(own.text, F_OK) ? relatives.text : own.text);
+	}
+	return binary;
+}
+
+/* /proc tells of inodes and perf of build ids, and both are to give one object. */
+static struct ev5_mapped *adopt(struct ev5_objects *objects, const char *path,
+				struct ev5_binary *binary)
+{
+	struct ev5_mapped *mapped = *binary->build_id ? find(objects, path, binary->build_id) : NULL;
+
+	if (mapped && mapped->binary && !ev5_binary_was_touched(mapped->binary)) {
+		ev5_binary_close(binary);
+		return mapped;
+	}
+	mapped = create(objects, EV5_OBJECT_FILE, path, binary->build_id);
+	mapped->binary = binary;
+	return *binary->build_id ? remember(objects, path, binary->build_id, mapped) : mapped;
+}
+
+static bool is_anonymous(const char *path)
+{
+	static const char *const prefixes[] = {
+		"//anon", "/dev/zero", "/anon_hugepage", "/SYSV", "/memfd:",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+		if (!strncmp(path, prefixes[i], strlen(prefixes[i])))
+			return true;
+	return *path != '/';
+}
+
+static struct ev5_mapped *mapped_file(struct ev5_objects *objects, const struct ev5_change *map,
+				      const char *path, u32 relative)
+{
+	struct ev5_words identity = *map->build_id ? ev5_words("%s", map->build_id) :
+						     ev5_words("inode %llu", map->inode);
+	struct ev5_mapped *mapped = find(objects, path, identity.text);
+	struct ev5_binary *binary = NULL;
+
+	if (mapped && mapped->binary && !ev5_binary_was_touched(mapped->binary))
+		return mapped;
+	if (*path == '/' && (map->inode || *map->build_id))
+		binary = open_mapped_file(map, path, relative);
+	if (binary)
+		mapped = adopt(objects, path, binary);
+	else if (is_anonymous(path))
+		return NULL;
+	else if (!mapped || mapped->binary)
+		mapped = create(objects, EV5_OBJECT_FILE, path, map->build_id);
+	return remember(objects, path, identity.text, mapped);
+}
+
+struct ev5_mapped *ev5_objects_mapped(struct ev5_objects *objects, const struct ev5_change *map,
+				      u32 relative)
+{
+	size_t length = strlen(map->name);
+	struct ev5_mapped *mapped;
+	char *path;
+
+	/* A 32-bit task has another vdso than this process. */
+	if (!strcmp(map->name, "[vdso]") && map->start > UINT32_MAX)
+		return ev5_objects_special(objects, EV5_OBJECT_VDSO);
+	if (length > strlen(DELETED) && !strcmp(map->name + length - strlen(DELETED), DELETED))
+		length -= strlen(DELETED);
+	path = ev5_format("%.*s", (int)length, map->name);
+	mapped = mapped_file(objects, map, path, relative);
+	free(path);
+	return mapped;
+}
+
+struct ev5_mapped *ev5_objects_anonymous(struct ev5_objects *objects, u32 pid, u64 born)
+{
+	struct ev5_mapped *mapped = create(objects, EV5_OBJECT_ANONYMOUS, "[anon]", "");
+	int flags = O_PATH | O_DIRECTORY | O_CLOEXEC;
+
+	mapped->jit_pid = ev5_proc_own_pid(pid);
+	mapped->jit_directory = open(ev5_words("/proc/%u/root/tmp", pid).text, flags);
+	if (mapped->jit_directory < 0)
+		mapped->jit_directory = open("/tmp", flags);
+	/* With two seconds' slack, for file systems whose clocks are coarse. */
+	if (born)
+		mapped->jit_not_before = time(NULL) - (ev5_now() - born) / NS_PER_S - 2;
+	return mapped;
+}
+
+u64 ev5_objects_row(struct ev5_objects *objects, struct ev5_mapped *mapped)
+{
+	const struct ev5_binary *binary = mapped->binary ?: &(struct ev5_binary){};
+	struct ev5_profile *profile = objects->profile;
+
+	if (mapped->row)
+		return mapped->row;
+	mapped->row = ev5_profile_add(profile, EV5_OBJECTS, &(struct ev5_object){
+		.kind = mapped->kind,
+		.path = ev5_text_id(profile, mapped->path),
+		.build_id = ev5_text_id(profile, mapped->binary ? binary->build_id : mapped->build_id),
+		.size = binary->size,
+		.modified = binary->modified,
+		.machine = binary->machine,
+	});
+	ev5_each(each, &binary->segments) {
+		struct ev5_segment segment = *each;
+
+		segment.object = mapped->row;
+		ev5_profile_add(profile, EV5_SEGMENTS, &segment);
+	}
+	return mapped->row;
+}
+
+/* A map from before the process was born is that of an earlier one with its id. */
+static FILE *open_jit_map(const struct ev5_mapped *mapped)
+{
+	int fd = ev5_open_regular(mapped->jit_directory,
+				  ev5_words("perf-%u.map", mapped->jit_pid).text, O_NOFOLLOW);
+
+	if (fd < 0)
+		return NULL;
+	if (ev5_modified_ns(fd) / NS_PER_S >= mapped->jit_not_before)
+		return fdopen(fd, "r");
+	close(fd);
+	return NULL;
+}
+
+void ev5_objects_lend(struct ev5_objects *objects, struct ev5_images *images)
+{
+	ev5_each(each, &objects->all) {
+		struct ev5_mapped *mapped = *each;
+		struct ev5_image *image = mapped->row ? ev5_image_of(images, mapped->row) : NULL;
+
+		if (image && mapped->kind == EV5_OBJECT_ANONYMOUS)
+			image->jit_map = open_jit_map(mapped);
+		/* One that was written to is sought again, and checked. */
+		if (image && mapped->binary && !ev5_binary_was_touched(mapped->binary)) {
+			image->binary = mapped->binary;
+			image->sought = true;
+		}
+	}
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * What processes have mapped. A file is opened when it is mapped and stays open,
+ * so it can be read later even if it was deleted or lies in a container.
+ */
+#ifndef EV5_OBJECTS_H
+#define EV5_OBJECTS_H
+
+#include "record/change.h"
+#include "symbols/images.h"
+
+struct ev5_mapped {
+	enum ev5_object_kind kind;
+	/* Its row in the profile, from its first sample on. */
+	u64 row;
+	char *path;
+	char *build_id;
+	struct ev5_binary *binary;
+	/* For anonymous memory: its process's map of names, and where that will be. */
+	u32 jit_pid;
+	int jit_directory;
+	u64 jit_not_before;
+};
+
+/* Valid with @profile set. */
+struct ev5_objects {
+	struct ev5_profile *profile;
+	EV5_ARRAY(struct ev5_mapped *) all;
+	struct ev5_strings keys;
+	struct ev5_map by_key;
+};
+
+void ev5_objects_free(struct ev5_objects *objects);
+/* NULL for anonymous memory. @relative is a process that may share its root. */
+struct ev5_mapped *ev5_objects_mapped(struct ev5_objects *objects, const struct ev5_change *map,
+				      u32 relative);
+/* @born is the process's start on the monotonic clock, or zero. */
+struct ev5_mapped *ev5_objects_anonymous(struct ev5_objects *objects, u32 pid, u64 born);
+/* The one object of a kind that no process maps. */
+struct ev5_mapped *ev5_objects_special(struct ev5_objects *objects, enum ev5_object_kind kind);
+u64 ev5_objects_row(struct ev5_objects *objects, struct ev5_mapped *mapped);
+/* Lends the files of the objects that were hit, for naming. */
+void ev5_objects_lend(struct ev5_objects *objects, struct ev5_images *images);
+
+#endif

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What /proc knows of processes that were there before the recording. */
+#ifndef EV5_PROCFS_H
+#define EV5_PROCFS_H
+
+#include "record/change.h"
+#include "util/quantity.h"
+
+typedef void ev5_change_handler(void *context, const struct ev5_change *change);
+
+/* False if /proc belongs to another PID namespace; nothing is read from it then. */
+bool ev5_proc_is_ours(void);
+/* Tells a process as the changes that would have made it. False if it is gone. */
+bool ev5_proc_describe(u32 pid, ev5_change_handler *handler, void *context);
+void ev5_proc_describe_all(ev5_change_handler *handler, void *context);
+/* The process of a thread, or zero. */
+u32 ev5_proc_pid_of(u32 tid);
+/* What a process's id is in its own namespace. */
+u32 ev5_proc_own_pid(u32 pid);
+
+/* CPU time so far in nanoseconds, of the busy @cpus (NULL for all), a task, or a cgroup. */
+u64 ev5_proc_busy_ns(const struct ev5_cpus *cpus);
+u64 ev5_proc_task_ns(u32 id, bool whole_process);
+u64 ev5_cgroup_ns(const char *directory);
+
+#endif

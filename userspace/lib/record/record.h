@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A whole recording, from its command's start to its file's end. */
+#ifndef EV5_RECORD_H
+#define EV5_RECORD_H
+
+#include "record/target.h"
+
+struct ev5_recording {
+	struct ev5_sampling sampling;
+	struct ev5_target target;
+	/* NULL if there is no command. */
+	char *const *argv;
+	/* Zero for no limit. */
+	u64 duration_ns;
+	/* Optional; called twice a second. */
+	void (*progress)(u64 elapsed_ns, const struct ev5_account *totals);
+};
+
+struct ev5_outcome {
+	struct ev5_account totals;
+	/* The command's, unless the duration's end terminated it. */
+	int status;
+};
+
+/*
+ * Ends with the command, the target or the duration, or at SIGINT, SIGTERM or
+ * SIGHUP, which it leaves blocked.
+ */
+int ev5_record(const struct ev5_recording *recording, struct ev5_outcome *outcome);
+
+#endif

@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <sys/utsname.h>
+#include <time.h>
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+#include "record/session.h"
+#include "symbols/symtab.h"
+
+#define CPUID_HYPERVISOR	0x40000000
+
+void ev5_session_note(struct ev5_session *session, const char *format, ...)
+{
+	size_t known = ev5_rows(&session->profile, EV5_NOTES);
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	text = ev5_format_list(format, args);
+	va_end(args);
+	ev5_profile_note(&session->profile, "%s", text);
+	if (ev5_rows(&session->profile, EV5_NOTES) > known)
+		session->sampling.say(text);
+	free(text);
+}
+
+/* QEMU's emulator signs an x86 CPU. On others, whoever started the guest must tell. */
+static bool cpu_is_emulated(void)
+{
+#ifdef __x86_64__
+	u32 highest, signature[3];
+
+	__cpuid(CPUID_HYPERVISOR, highest, signature[0], signature[1], signature[2]);
+	if (highest && !memcmp(signature, "TCGTCGTCGTCG", sizeof(signature)))
+		return true;
+#endif
+	return !strcmp(getenv("EV5PROF_EMULATED_CPU") ?: "", "1");
+}
+
+static void describe_machine(struct ev5_session *session)
+{
+	const struct ev5prof_info *info = &session->device.info;
+	struct ev5_profile *profile = &session->profile;
+	struct utsname system = {};
+
+	uname(&system);
+	ev5_profile_set_text(profile, EV5_FACT_HOST, system.nodename);
+	ev5_profile_set_text(profile, EV5_FACT_KERNEL,
+			     ev5_words("%.64s %.32s", system.release, system.machine).text);
+	ev5_profile_set_number(profile, EV5_FACT_EMULATED_CPU, cpu_is_emulated());
+	ev5_profile_set_number(profile, EV5_FACT_BACKEND, info->backend);
+	ev5_profile_set_number(profile, EV5_FACT_MODULE_FLAGS, info->flags);
+	ev5_profile_set_number(profile, EV5_FACT_CYCLE_PS, info->cycle_ps);
+	ev5_profile_set_number(profile, EV5_FACT_CONFIG_FLAGS, session->sampling.config.flags);
+}
+
+static int check_cpus(const struct ev5_session *session)
+{
+	const struct ev5_cpus *cpus = session->sampling.cpus;
+	struct ev5_cpus present = {};
+
+	ev5_each(ring, &session->rings.cpus)
+		ev5_cpus_add(&present, ring->cpu);
+	return cpus ? ev5_cpus_check(cpus, &present) : 0;
+}
+
+int ev5_session_open(struct ev5_session *session, const struct ev5_sampling *wanted)
+{
+	struct ev5_sampling *sampling = &session->sampling;
+	struct ev5_device *device = &session->device;
+
+	*session = (struct ev5_session){ .sampling = *wanted };
+	ev5_profile_init(&session->profile);
+	session->objects.profile = &session->profile;
+	session->tasks.objects = &session->objects;
+	if (ev5_device_open(device) ||
+	    ev5_place(device, sampling->specs, sampling->spec_count, true) ||
+	    ev5_device_configure(device, &sampling->config) ||
+	    ev5_rings_map(&session->rings, device, &sampling->config) || check_cpus(session))
+		return -1;
+	session->writer = ev5_writer_open(sampling->output, &session->profile);
+	if (!session->writer)
+		return -1;
+	session->lanes = ev5_alloc(device->info.cpus, sizeof(*session->lanes));
+	session->modules = ev5_read_modules();
+	ev5_stacks_init(&session->stacks, &session->tasks, &sampling->config);
+	describe_machine(session);
+	return 0;
+}
+
+int ev5_session_follow(struct ev5_session *session, pid_t pid)
+{
+	session->sideband.pid = pid;
+	ev5_each(ring, &session->rings.cpus)
+		if (ev5_sideband_add_cpu(&session->sideband, ring->cpu))
+			return -1;
+	return 0;
+}
+
+static void remark_on_start(struct ev5_session *session, const struct ev5_spec *spec,
+			    const struct ev5prof_start *start, const struct ev5prof_query *query)
+{
+	struct ev5_words name = ev5_spec_name(spec);
+	struct ev5_words granted = ev5_interval_words(start->granted.interval, ev5_spec_is_time(spec));
+
+	if (spec->event.kind == EV5PROF_EVENT_SOURCE)
+		ev5_session_note(session, "%s runs as a raw source on counter %u, every %s, since its own counter is taken",
+				 name.text, query->counter, granted.text);
+	if (query->holds > 1)
+		ev5_session_note(session, "%s was already running, every %s and %s jitter, and was joined as it is",
+				 name.text, granted.text,
+				 start->source_flags & EV5PROF_SOURCE_JITTER ? "with" : "without");
+	if (spec->has_interval && ev5_grant_is_far_off(spec->interval, start->granted.interval))
+		ev5_session_note(session, "%s is granted %s, which is more than 10%% off the request",
+				 name.text, granted.text);
+}
+
+static int start_source(struct ev5_session *session, size_t index)
+{
+	const struct ev5_sampling *sampling = &session->sampling;
+	const struct ev5_spec *spec = &sampling->specs[index];
+	struct ev5_profile *profile = &session->profile;
+	struct ev5prof_start start;
+	struct ev5prof_query query;
+	u64 row;
+
+	if (ev5_device_start(&session->device, spec, sampling->start_flags, sampling->cpus, &start) ||
+	    ev5_device_query(&session->device, spec, &query, NULL))
+		return -1;
+	session->running |= 1U << index;
+	session->index_of[spec->source] = index;
+	row = ev5_profile_add(profile, EV5_SOURCES, &(struct ev5_source){
+		.name = ev5_text_id(profile, ev5_spec_name(spec).text),
+		.counted = ev5_text_id(profile, ev5_event_name(&query.counted).text),
+		.number = spec->source,
+		.flags = start.source_flags,
+		.precise_ip = start.precise_ip,
+		.has_request = spec->has_interval,
+		.request = spec->interval,
+		.event_count = start.granted.event_count,
+		.ticks = start.granted.ticks,
+		.interval = start.granted.interval,
+	});
+	for (u32 cpu = 0; cpu < session->device.info.cpus; cpu++)
+		session->lanes[cpu][index].run = (struct ev5_run){ .source = row, .cpu = cpu };
+	remark_on_start(session, spec, &start, &query);
+	return 0;
+}
+
+int ev5_session_start(struct ev5_session *session)
+{
+	session->start_ns = ev5_now();
+	ev5_profile_set_number(&session->profile, EV5_FACT_DATE, time(NULL));
+	ev5_profile_set_number(&session->profile, EV5_FACT_CLOCK_START, session->start_ns);
+	for (size_t index = 0; index < session->sampling.spec_count; index++)
+		if (start_source(session, index))
+			return -1;
+	return 0;
+}
+
+/* A hold that was revoked meanwhile cannot be stopped, and need not be. */
+void ev5_session_stop(struct ev5_session *session)
+{
+	ev5_session_drain(session);
+	for (size_t index = 0; index < session->sampling.spec_count; index++)
+		if (session->running & 1U << index)
+			ev5_device_stop(&session->device, &session->sampling.specs[index], false);
+	session->running = 0;
+	ev5_profile_set_number(&session->profile, EV5_FACT_DURATION, ev5_now() - session->start_ns);
+	ev5_session_drain(session);
+}
+
+int ev5_session_finish(struct ev5_session *session)
+{
+	struct ev5_images images = { &session->profile };
+
+	/* The samples first: they are safe then, whatever happens while naming. */
+	if (ev5_session_flush(session))
+		return -1;
+	ev5_objects_lend(&session->objects, &images);
+	ev5_name_locations(&images, session->modules);
+	ev5_images_free(&images);
+	if (ev5_writer_flush(session->writer))
+		return -1;
+	/* In a chunk of its own, so that it cannot outlast any of the names. */
+	ev5_profile_set_number(&session->profile, EV5_FACT_COMPLETE, true);
+	return ev5_writer_flush(session->writer);
+}
+
+int ev5_session_close(struct ev5_session *session)
+{
+	int err = session->writer ? ev5_writer_close(session->writer) : 0;
+
+	for (u32 cpu = 0; session->lanes && cpu < session->device.info.cpus; cpu++)
+		for (size_t index = 0; index < EV5PROF_COUNTERS; index++)
+			free(session->lanes[cpu][index].run.samples);
+	free(session->lanes);
+	free(session->modules);
+	ev5_stacks_free(&session->stacks);
+	ev5_tasks_free(&session->tasks);
+	ev5_objects_free(&session->objects);
+	ev5_sideband_close(&session->sideband);
+	ev5_profile_free(&session->profile);
+	ev5_rings_unmap(&session->rings);
+	ev5_device_close(&session->device);
+	return err;
+}

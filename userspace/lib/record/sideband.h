@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Follows forks, execs and mappings as they happen, through perf's dummy event. */
+#ifndef EV5_SIDEBAND_H
+#define EV5_SIDEBAND_H
+
+#include <linux/perf_event.h>
+
+#include "record/change.h"
+
+struct ev5_sideband_cpu {
+	u32 cpu;
+	int fd;
+	struct perf_event_mmap_page *page;
+};
+
+/* Valid when zeroed, and then follows nothing. */
+struct ev5_sideband {
+	/* The process that is followed from its exec on, or -1 for all. */
+	pid_t pid;
+	EV5_ARRAY(struct ev5_sideband_cpu) cpus;
+	/* In order of time; the first @taken are done with. */
+	EV5_ARRAY(struct ev5_change) changes;
+	size_t taken;
+	u64 serial;
+};
+
+/* An offline CPU is no error. */
+int ev5_sideband_add_cpu(struct ev5_sideband *sideband, u32 cpu);
+void ev5_sideband_close(struct ev5_sideband *sideband);
+void ev5_sideband_read(struct ev5_sideband *sideband);
+/* The next change up to @horizon, or NULL. It lasts until the next read. */
+const struct ev5_change *ev5_sideband_next(struct ev5_sideband *sideband, u64 horizon);
+/* Reopens the events that an unplug has detached. True if there were any. */
+bool ev5_sideband_revive(struct ev5_sideband *sideband);
+
+#endif

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Turns a sample's addresses into a node of the profile's tree of stacks. */
+#ifndef EV5_STACKS_H
+#define EV5_STACKS_H
+
+#include "record/unwind.h"
+
+struct ev5_step;
+
+struct ev5_stacks {
+	struct ev5_profile *profile;
+	struct ev5_tasks *tasks;
+	struct ev5_unwinder unwinder;
+	bool user_stacks;
+	struct ev5_step *steps;
+	struct ev5_map locations;
+	struct ev5_map nodes;
+	u32 idle_thread;
+	u32 trace_thread;
+};
+
+void ev5_stacks_init(struct ev5_stacks *stacks, struct ev5_tasks *tasks,
+		     const struct ev5prof_config *config);
+void ev5_stacks_free(struct ev5_stacks *stacks);
+/* Returns the sample's node, and gives its row among the threads. */
+u32 ev5_stacks_add(struct ev5_stacks *stacks, const struct ev5prof_sample *sample, u32 *thread);
+
+#endif

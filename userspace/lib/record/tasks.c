@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "record/procfs.h"
+#include "record/tasks.h"
+
+/* A task is sampled in the kernel for a while after its exit has been told. */
+#define AFTERLIFE_NS	(5 * NS_PER_S)
+
+static struct ev5_task *task_by_tid(const struct ev5_tasks *tasks, u32 tid)
+{
+	return (void *)ev5_map_get(&tasks->by_tid, tid, 0);
+}
+
+static struct ev5_process *process_by_pid(const struct ev5_tasks *tasks, u32 pid)
+{
+	return (void *)ev5_map_get(&tasks->by_pid, pid, 0);
+}
+
+static void set_name(char *name, const char *text)
+{
+	snprintf(name, EV5_TASK_NAME, "%s", text);
+}
+
+static void new_epoch(struct ev5_tasks *tasks, struct ev5_process *process)
+{
+	process->epoch = EV5_FIRST_EPOCH + tasks->epochs++;
+}
+
+/* A process lasts as long as its tasks, so one must follow. */
+static struct ev5_process *new_process(struct ev5_tasks *tasks, u32 pid)
+{
+	struct ev5_process *process = ev5_alloc(1, sizeof(*process));
+
+	process->pid = pid;
+	set_name(process->name, "[unknown]");
+	new_epoch(tasks, process);
+	*ev5_map_at(&tasks->by_pid, pid, 0) = (uintptr_t)process;
+	return process;
+}
+
+static void free_task(struct ev5_tasks *tasks, struct ev5_task *task)
+{
+	struct ev5_process *process = task->process;
+
+	if (!--process->threads) {
+		if (process_by_pid(tasks, process->pid) == process)
+			ev5_map_remove(&tasks->by_pid, process->pid, 0);
+		free(process->areas.at);
+		free(process);
+	}
+	free(task);
+	tasks->last = NULL;
+}
+
+/* Replaces any earlier task with that id. */
+static struct ev5_task *new_task(struct ev5_tasks *tasks, struct ev5_process *process, u32 tid,
+				 const char *name)
+{
+	struct ev5_task *task = ev5_alloc(1, sizeof(*task));
+	struct ev5_task *old = task_by_tid(tasks, tid);
+
+	task->tid = tid;
+	task->process = process;
+	set_name(task->name, name);
+	process->threads++;
+	*ev5_map_at(&tasks->by_tid, tid, 0) = (uintptr_t)task;
+	if (old)
+		free_task(tasks, old);
+	return task;
+}
+
+void ev5_tasks_free(struct ev5_tasks *tasks)
+{
+	for (size_t i = 0; i < tasks->by_tid.capacity; i++)
+		if (tasks->by_tid.slots[i].value)
+			free_task(tasks, (void *)tasks->by_tid.slots[i].value);
+	ev5_map_free(&tasks->by_tid);
+	ev5_map_free(&tasks->by_pid);
+	free(tasks->exits.at);
+}
+
+static struct ev5_process *fork_process(struct ev5_tasks *tasks, const struct ev5_task *parent,
+					const struct ev5_change *change)
+{
+	struct ev5_process *process = new_process(tasks, change->pid);
+
+	process->parent = change->parent_pid;
+	process->born = change->time;
+	set_name(process->name, parent->name);
+	ev5_each(area, &parent->process->areas) {
+		struct ev5_area *copy = ev5_push(&process->areas);
+
+		*copy = *area;
+		copy->time = change->time;
+		copy->in_profile = false;
+	}
+	return process;
+}
+
+static void apply_fork(struct ev5_tasks *tasks, const struct ev5_change *change)
+{
+	struct ev5_task *parent = task_by_tid(tasks, change->parent_tid);
+	struct ev5_process *process = process_by_pid(tasks, change->pid);
+
+	if (parent && parent->process->pid != change->parent_pid)
+		parent = NULL;
+	if (change->pid != change->tid) {
+		if (process)
+			new_task(tasks, process, change->tid, parent ? parent->name : process->name);
+	} else if (parent) {
+		new_task(tasks, fork_process(tasks, parent, change), change->tid, parent->name);
+	} else if (process) {
+		/* A stranger has the id now, and must not get the old names. */
+		new_task(tasks, new_process(tasks, change->pid), change->tid, "[unknown]");
+	}
+}
+
+static void rename_task(struct ev5_tasks *tasks, struct ev5_process *process,
+			const struct ev5_change *change)
+{
+	new_task(tasks, process, change->tid, change->name);
+	if (change->tid == change->pid) {
+		set_name(process->name, change->name);
+		process->renames++;
+	}
+}
+
+/* Unmapping is not told, so a new area takes the place of whatever it overlaps. */
+static void insert_area(struct ev5_process *process, const struct ev5_area *added)
+{
+	typeof(process->areas) kept = {};
+
+	ev5_each(area, &process->areas) {
+		if (area->start < added->start) {
+			*ev5_push(&kept) = *area;
+			kept.at[kept.count - 1].end = ev5_min(area->end, added->start);
+		}
+	}
+	*ev5_push(&kept) = *added;
+	ev5_each(area, &process->areas) {
+		if (area->end > added->end) {
+			struct ev5_area *rest = ev5_push(&kept);
+
+			*rest = *area;
+			rest->start = ev5_max(area->start, added->end);
+			rest->offset += rest->start - area->start;
+		}
+	}
+	free(process->areas.at);
+	process->areas = kept;
+}
+
+static void apply_map(struct ev5_tasks *tasks, struct ev5_process *process,
+		      const struct ev5_change *change)
+{
+	insert_area(process, &(struct ev5_area){
+		.start = change->start,
+		.end = change->start + change->size,
+		.offset = change->offset,
+		.time = change->time,
+		.object = ev5_objects_mapped(tasks->objects, change, process->parent),
+	});
+	new_epoch(tasks, process);
+}
+
+static void apply_exit(struct ev5_tasks *tasks, const struct ev5_change *change)
+{
+	struct ev5_task *task = task_by_tid(tasks, change->tid);
+
+	if (task) {
+		task->exited = change->time;
+		*ev5_push(&tasks->exits) = (struct ev5_exit){ change->time, change->tid };
+	}
+}
+
+static void apply_to(struct ev5_tasks *tasks, struct ev5_process *process,
+		     const struct ev5_change *change)
+{
+	if (change->kind == EV5_CHANGE_MAP) {
+		apply_map(tasks, process, change);
+		return;
+	}
+	if (change->kind == EV5_CHANGE_EXEC) {
+		process->areas.count = 0;
+		process->anonymous = NULL;
+		new_epoch(tasks, process);
+	}
+	rename_task(tasks, process, change);
+}
+
+static struct ev5_process *ensure_process(struct ev5_tasks *tasks, u32 pid)
+{
+	struct ev5_process *process = process_by_pid(tasks, pid);
+
+	if (!process) {
+		process = new_process(tasks, pid);
+		new_task(tasks, process, pid, process->name);
+	}
+	return process;
+}
+
+static void apply_scanned(void *tasks, const struct ev5_change *change)
+{
+	apply_to(tasks, ensure_process(tasks, change->pid), change);
+}
+
+void ev5_tasks_scan(struct ev5_tasks *tasks, u32 pid)
+{
+	if (pid) {
+		ev5_proc_describe(pid, apply_scanned, tasks);
+	} else if (tasks->follow_all) {
+		ev5_proc_describe_all(apply_scanned, tasks);
+	} else {
+		EV5_ARRAY(u32) pids = {};
+
+		for (size_t i = 0; i < tasks->by_pid.capacity; i++)
+			if (tasks->by_pid.slots[i].value)
+				*ev5_push(&pids) = tasks->by_pid.slots[i].a;
+		ev5_each(known, &pids)
+			ev5_proc_describe(*known, apply_scanned, tasks);
+		free(pids.at);
+	}
+}
+
+void ev5_tasks_apply(struct ev5_tasks *tasks, const struct ev5_change *change)
+{
+	if (change->kind == EV5_CHANGE_GAP) {
+		ev5_profile_note(tasks->objects->profile, "some forks, execs and mappings were lost; samples near that time may lack names or have old ones");
+		ev5_tasks_scan(tasks, 0);
+	} else if (!change->pid) {
+		/* It is outside this PID namespace. */
+	} else if (change->kind == EV5_CHANGE_FORK) {
+		apply_fork(tasks, change);
+	} else if (change->kind == EV5_CHANGE_EXIT) {
+		apply_exit(tasks, change);
+	} else if (process_by_pid(tasks, change->pid) ||
+		   (tasks->follow_all && change->kind == EV5_CHANGE_EXEC)) {
+		apply_scanned(tasks, change);
+	}
+}
+
+void ev5_tasks_reap(struct ev5_tasks *tasks, u64 now)
+{
+	size_t done = now > AFTERLIFE_NS ? ev5_rank_in(&tasks->exits, now - AFTERLIFE_NS) : 0;
+
+	if (!done)
+		return;
+	for (struct ev5_exit *exit = tasks->exits.at; exit < tasks->exits.at + done; exit++) {
+		struct ev5_task *task = task_by_tid(tasks, exit->tid);
+
+		if (task && task->exited == exit->time) {
+			ev5_map_remove(&tasks->by_tid, exit->tid, 0);
+			free_task(tasks, task);
+		}
+	}
+	tasks->exits.count -= done;
+	memmove(tasks->exits.at, tasks->exits.at + done, tasks->exits.count * sizeof(struct ev5_exit));
+}
+
+struct ev5_task *ev5_tasks_find(struct ev5_tasks *tasks, u32 pid, u32 tid)
+{
+	struct ev5_task *task = task_by_tid(tasks, tid);
+	struct ev5_process *process;
+
+	if (task && task->process->pid == pid)
+		return task;
+	if (pid && !process_by_pid(tasks, pid))
+		ev5_tasks_scan(tasks, pid);
+	process = ensure_process(tasks, pid);
+	task = task_by_tid(tasks, tid);
+	return task && task->process == process ? task : new_task(tasks, process, tid, process->name);
+}
+
+struct ev5_area *ev5_process_area(const struct ev5_process *process, u64 address)
+{
+	size_t rank = ev5_rank_in(&process->areas, address);
+
+	return rank && address < process->areas.at[rank - 1].end ? &process->areas.at[rank - 1] : NULL;
+}

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The threads and address spaces as they stood at the sample that is being read. */
+#ifndef EV5_TASKS_H
+#define EV5_TASKS_H
+
+#include "record/objects.h"
+
+#define EV5_TASK_NAME		65
+/* Lower ones are free for addresses that belong to no process. */
+#define EV5_FIRST_EPOCH		16
+
+struct ev5_area {
+	u64 start;
+	u64 end;
+	u64 offset;
+	u64 time;
+	/* NULL for anonymous memory. */
+	struct ev5_mapped *object;
+	bool in_profile;
+};
+
+struct ev5_process {
+	u32 pid;
+	/* Its parent's pid, if it was seen to fork. */
+	u32 parent;
+	/* Changes with @areas, and is never shared, so it can stand for them in a cache. */
+	u32 epoch;
+	u32 renames;
+	size_t threads;
+	u64 born;
+	char name[EV5_TASK_NAME];
+	EV5_ARRAY(struct ev5_area) areas;
+	struct ev5_mapped *anonymous;
+};
+
+struct ev5_task {
+	u32 tid;
+	/* Its row in the profile, if that still has the right names. */
+	u32 row;
+	u32 row_renames;
+	u64 exited;
+	struct ev5_process *process;
+	char name[EV5_TASK_NAME];
+};
+
+struct ev5_exit {
+	u64 time;
+	u32 tid;
+};
+
+/* Valid with @objects set. */
+struct ev5_tasks {
+	struct ev5_objects *objects;
+	/* Whether to follow processes that descend from none that is known. */
+	bool follow_all;
+	struct ev5_map by_tid;
+	struct ev5_map by_pid;
+	EV5_ARRAY(struct ev5_exit) exits;
+	u32 epochs;
+	/* Only until the next change. */
+	struct ev5_task *last;
+};
+
+void ev5_tasks_free(struct ev5_tasks *tasks);
+void ev5_tasks_apply(struct ev5_tasks *tasks, const struct ev5_change *change);
+/* Reads one process from /proc, or with @pid zero all that are followed. */
+void ev5_tasks_scan(struct ev5_tasks *tasks, u32 pid);
+/* Forgets the tasks that exited well before @now. */
+void ev5_tasks_reap(struct ev5_tasks *tasks, u64 now);
+/* Never NULL. */
+struct ev5_task *ev5_tasks_find(struct ev5_tasks *tasks, u32 pid, u32 tid);
+struct ev5_area *ev5_process_area(const struct ev5_process *process, u64 address);
+
+#endif

@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "device/rings.h"
+#include "record/unwind.h"
+#include "symbols/cfi.h"
+
+#ifdef __aarch64__
+#define HAS_LINK_REGISTER	true
+/* Above these bits, pointer authentication keeps its signature. */
+#define CODE_ADDRESS_MASK	((1ULL << 48) - 1)
+static const struct ev5_abi native = { 8, 32, .sp = 31, .fp = 29, .return_address = 30 };
+#else
+#define HAS_LINK_REGISTER	false
+#define CODE_ADDRESS_MASK	UINT64_MAX
+static const struct ev5_abi native = { 8, 17, .sp = 7, .fp = 6, .return_address = 16 };
+#endif
+
+static const struct ev5_abi ia32 = { 4, 9, .sp = 4, .fp = 5, .return_address = 8 };
+/* Where eax, ecx, edx, ebx, esp, ebp, esi, edi and eip are among x86-64's registers. */
+static const u8 ia32_registers[] = { 0, 2, 1, 3, 7, 6, 4, 5, 16 };
+
+static const struct ev5_rule no_rule;
+
+void ev5_unwinder_free(struct ev5_unwinder *unwinder)
+{
+	for (size_t i = 0; i < unwinder->rules.capacity; i++)
+		if (unwinder->rules.slots[i].value)
+			ev5_rule_free((void *)unwinder->rules.slots[i].value);
+	ev5_map_free(&unwinder->rules);
+	free(unwinder->callers.at);
+}
+
+/* NULL if there is no code at @pc. */
+static const struct ev5_rule *rule_at(struct ev5_unwinder *unwinder,
+				      const struct ev5_process *process, u64 pc,
+				      const struct ev5_abi *abi)
+{
+	const struct ev5_area *area = ev5_process_area(process, pc);
+	struct ev5_binary *binary = area && area->object ? area->object->binary : NULL;
+	u64 offset, address, *rule;
+
+	if (!binary)
+		return area ? &no_rule : NULL;
+	offset = pc - area->start + area->offset;
+	rule = ev5_map_at(&unwinder->rules, (uintptr_t)binary + abi->word_bytes, offset);
+	if (!*rule && ev5_binary_address(binary, offset, &address))
+		*rule = (uintptr_t)ev5_rule_create(binary, address, abi);
+	else if (!*rule)
+		*rule = (uintptr_t)ev5_rule_create(NULL, 0, abi);
+	return (const void *)*rule;
+}
+
+static void add_caller(struct ev5_unwinder *unwinder, u64 address, enum ev5_location_kind kind)
+{
+	*ev5_push(&unwinder->callers) = (struct ev5_caller){ address, kind };
+}
+
+/*
+ * In a leaf without a frame, a prologue or an epilogue, the frame pointer is still
+ * the caller's, so the chain skips that caller. The unwind tables show when.
+ */
+static void add_skipped_caller(struct ev5_unwinder *unwinder, const struct ev5_rule *rule,
+			       const struct ev5_abi *abi, const struct ev5prof_part *link)
+{
+	s64 words;
+
+	if (!rule || !rule->known || rule->outermost || rule->signal_frame)
+		return;
+	if (HAS_LINK_REGISTER)
+		words = !rule->return_address_saved;
+	else
+		words = ev5_rule_frame_bytes(rule, abi) / abi->word_bytes;
+	if (words > 0 && words <= link->length)
+		add_caller(unwinder, link->words[words - 1], EV5_AFTER_CALL);
+}
+
+/* For code without unwind tables, which is mostly a JIT's. */
+static bool follow_frame_pointer(struct ev5_frame *frame)
+{
+	const struct ev5_abi *abi = frame->abi;
+	u64 *registers = frame->registers;
+	u64 record = registers[abi->fp];
+
+	if (record < registers[abi->sp] || !ev5_frame_read(frame, record, &registers[abi->fp]) ||
+	    !ev5_frame_read(frame, record + abi->word_bytes, &frame->pc))
+		return false;
+	registers[abi->sp] = record + 2ULL * abi->word_bytes;
+	registers[abi->return_address] = frame->pc;
+	return true;
+}
+
+static bool step_out(const struct ev5_rule *rule, struct ev5_frame *frame, bool interrupted)
+{
+	u64 sp = frame->registers[frame->abi->sp];
+
+	if (rule->known)
+		return ev5_rule_apply(rule, frame) && frame->registers[frame->abi->sp] >= sp + !interrupted;
+	/* Without tables, interrupted code is taken for a stub, such as the PLT's. */
+	if (HAS_LINK_REGISTER && interrupted && rule != &no_rule) {
+		frame->pc = frame->registers[frame->abi->return_address];
+		return true;
+	}
+	return follow_frame_pointer(frame);
+}
+
+/* The dynamic loader's entry has no tables, but nothing lies above its frame. */
+static bool is_at_top(const struct ev5_frame *frame)
+{
+	return frame->registers[frame->abi->sp] + 2ULL * frame->abi->word_bytes >=
+	       frame->stack_start + frame->stack_bytes;
+}
+
+static bool unwind_copy(struct ev5_unwinder *unwinder, const struct ev5_process *process,
+			struct ev5_frame *frame, size_t room, bool whole_copy)
+{
+	bool interrupted = true;
+
+	for (;;) {
+		const struct ev5_rule *rule = rule_at(unwinder, process, frame->pc - !interrupted,
+						      frame->abi);
+
+		if (!rule)
+			return false;
+		if (rule->outermost || (!rule->known && whole_copy && is_at_top(frame)))
+			return true;
+		if (unwinder->callers.count >= room || !step_out(rule, frame, interrupted))
+			return false;
+		frame->pc &= CODE_ADDRESS_MASK;
+		if (!frame->pc)
+			return rule->known;
+		interrupted = rule->signal_frame;
+		add_caller(unwinder, frame->pc, interrupted ? EV5_AT_INSTRUCTION : EV5_AFTER_CALL);
+	}
+}
+
+static void load_frame(struct ev5_frame *frame, const struct ev5prof_part *registers,
+		       const struct ev5prof_part *stack)
+{
+	for (size_t i = 0; i < frame->abi->registers; i++)
+		frame->registers[i] = frame->abi == &ia32 ?
+				      (u32)registers->words[ia32_registers[i]] : registers->words[i];
+	frame->stack = (const u8 *)stack->words;
+	frame->stack_start = frame->registers[frame->abi->sp];
+	frame->stack_bytes = stack->length * sizeof(u64);
+}
+
+bool ev5_unwind(struct ev5_unwinder *unwinder, const struct ev5_process *process,
+		const struct ev5prof_sample *sample, u64 pc)
+{
+	const struct ev5_abi *abi = sample->flags & EV5PROF_SAMPLE_32BIT ? &ia32 : &native;
+	const struct ev5prof_part *link = ev5_sample_part(sample, EV5PROF_PART_LINK);
+	const struct ev5prof_part *registers, *stack;
+	size_t in_kernel = sample->mode != EV5PROF_MODE_USER;
+	bool whole = !(sample->flags & EV5PROF_SAMPLE_USER_CUT);
+
+	unwinder->callers.count = 0;
+	if (HAS_LINK_REGISTER && abi == &ia32)
+		return false;
+	registers = link ? NULL : ev5_sample_part(sample, EV5PROF_PART_USER_REGISTERS);
+	stack = link ? NULL : ev5_sample_part(sample, EV5PROF_PART_USER_STACK);
+	if (registers && stack && registers->length >= native.registers) {
+		struct ev5_frame frame = { abi, pc };
+		size_t used = 1 + in_kernel + sample->kernel_depth;
+
+		load_frame(&frame, registers, stack);
+		return unwind_copy(unwinder, process, &frame,
+				   unwinder->max_depth - ev5_min(used, unwinder->max_depth), whole);
+	}
+	if (link)
+		add_skipped_caller(unwinder, rule_at(unwinder, process, pc, abi), abi, link);
+	for (size_t i = in_kernel; i < sample->user_depth; i++)
+		add_caller(unwinder, sample->frames[sample->kernel_depth + i], EV5_AFTER_CALL);
+	return whole;
+}

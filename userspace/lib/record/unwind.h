@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Finds the callers in a sample's user mode. */
+#ifndef EV5_UNWIND_H
+#define EV5_UNWIND_H
+
+#include "record/tasks.h"
+
+struct ev5_caller {
+	u64 address;
+	/* Where a signal came, the address is the instruction's own. */
+	enum ev5_location_kind kind;
+};
+
+/* Valid with @max_depth set. */
+struct ev5_unwinder {
+	size_t max_depth;
+	/* An object and an offset to the rule for leaving the code there. */
+	struct ev5_map rules;
+	/* The last sample's, innermost first. */
+	EV5_ARRAY(struct ev5_caller) callers;
+};
+
+/* @pc is where the task was in user mode. Returns false if the outermost are missing. */
+bool ev5_unwind(struct ev5_unwinder *unwinder, const struct ev5_process *process,
+		const struct ev5prof_sample *sample, u64 pc);
+void ev5_unwinder_free(struct ev5_unwinder *unwinder);
+
+#endif

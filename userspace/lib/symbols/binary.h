@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* An ELF file of any architecture, and the file that has its debug information. */
+#ifndef EV5_BINARY_H
+#define EV5_BINARY_H
+
+#include <elfutils/libdw.h>
+#include <gelf.h>
+
+#include "profile/profile.h"
+
+#define EV5_BUILD_ID_TEXT	129
+
+struct ev5_line_index;
+
+struct ev5_binary {
+	char *path;
+	int fd;
+	Elf *elf;
+	u64 machine;
+	u64 inode;
+	u64 size;
+	u64 modified;
+	char build_id[EV5_BUILD_ID_TEXT];
+	EV5_ARRAY(struct ev5_segment) segments;
+	/* A debug file has the addresses of code, but not its bytes. */
+	bool lacks_code;
+
+	/* The rest is found when first needed. */
+	bool debug_sought;
+	struct ev5_binary *debug;
+	bool dwarf_sought;
+	Dwarf *dwarf;
+	bool cfi_sought;
+	Dwarf_CFI *cfi;
+	struct ev5_line_index *lines;
+};
+
+/* Opens only regular files, so a name cannot reach a device or block on a pipe. */
+int ev5_open_regular(int directory, const char *path, int flags);
+u64 ev5_modified_ns(int fd);
+
+/* These return NULL, with no message, for what is not an ELF file. */
+struct ev5_binary *ev5_binary_open(const char *path);
+struct ev5_binary *ev5_binary_open_vdso(void);
+void ev5_binary_close(struct ev5_binary *binary);
+
+/* Whether the file has been written to since it was opened. */
+bool ev5_binary_was_touched(const struct ev5_binary *binary);
+bool ev5_binary_address(const struct ev5_binary *binary, u64 offset, u64 *address);
+/* Returns how many bytes there were at that link-time address. */
+size_t ev5_binary_read(const struct ev5_binary *binary, u64 address, void *bytes, size_t count);
+Elf_Scn *ev5_elf_section(Elf *elf, const char *name, GElf_Shdr *header);
+void ev5_hex(char *text, const void *bytes, size_t count);
+
+/* Looks below @root, which may be "", and then below this process's root. */
+struct ev5_binary *ev5_binary_debug(struct ev5_binary *binary, const char *root);
+struct ev5_binary *ev5_debug_by_build_id(const char *build_id, const char *root);
+Dwarf *ev5_binary_dwarf(struct ev5_binary *binary);
+
+#endif

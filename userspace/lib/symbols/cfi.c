@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <dwarf.h>
+
+#include "symbols/cfi.h"
+
+#define MAX_OPERANDS	16
+
+struct machine {
+	const struct ev5_frame *frame;
+	u64 cfa;
+	u64 operands[MAX_OPERANDS];
+	size_t count;
+	bool is_value;
+};
+
+static Dwarf_Frame *find_frame(struct ev5_binary *binary, u64 address)
+{
+	Dwarf_Frame *frame;
+	Dwarf_CFI *cfi;
+
+	if (!binary->cfi_sought)
+		binary->cfi = dwarf_getcfi_elf(binary->elf);
+	binary->cfi_sought = true;
+	if (binary->cfi && !dwarf_cfi_addrframe(binary->cfi, address, &frame))
+		return frame;
+	/* Not the debug file's .debug_frame: unpacking one would stall the recording. */
+	if (!ev5_elf_section(binary->elf, ".debug_frame", &(GElf_Shdr){}))
+		return NULL;
+	cfi = dwarf_getcfi(ev5_binary_dwarf(binary));
+	return cfi && !dwarf_cfi_addrframe(cfi, address, &frame) ? frame : NULL;
+}
+
+static struct ev5_expression copy_expression(const Dwarf_Op *ops, size_t count, u8 target)
+{
+	return (struct ev5_expression){
+		memcpy(ev5_alloc(count, sizeof(*ops)), ops, count * sizeof(*ops)), count, target
+	};
+}
+
+/* Without a rule, a register is taken to be unchanged: only the return address can be absent. */
+static void read_register_rule(struct ev5_rule *rule, Dwarf_Frame *frame, u8 number,
+			       const struct ev5_abi *abi)
+{
+	Dwarf_Op room[3], *ops;
+	size_t count;
+
+	if (dwarf_frame_register(frame, number, room, &ops, &count))
+		return;
+	if (count)
+		*ev5_push(&rule->saved) = copy_expression(ops, count, number);
+	if (number == abi->return_address) {
+		rule->return_address_saved = count;
+		rule->outermost = !count && ops;
+	}
+}
+
+struct ev5_rule *ev5_rule_create(struct ev5_binary *binary, u64 address, const struct ev5_abi *abi)
+{
+	Dwarf_Frame *frame = binary ? find_frame(binary, address) : NULL;
+	struct ev5_rule *rule = ev5_alloc(1, sizeof(*rule));
+	size_t count;
+	Dwarf_Op *ops;
+
+	if (frame && dwarf_frame_info(frame, NULL, NULL, &rule->signal_frame) == abi->return_address &&
+	    !dwarf_frame_cfa(frame, &ops, &count) && count) {
+		rule->known = true;
+		rule->cfa = copy_expression(ops, count, abi->sp);
+		for (u8 number = 0; number < abi->registers; number++)
+			read_register_rule(rule, frame, number, abi);
+	}
+	free(frame);
+	return rule;
+}
+
+void ev5_rule_free(struct ev5_rule *rule)
+{
+	ev5_each(expression, &rule->saved)
+		free(expression->ops);
+	free(rule->saved.at);
+	free(rule->cfa.ops);
+	free(rule);
+}
+
+s64 ev5_rule_frame_bytes(const struct ev5_rule *rule, const struct ev5_abi *abi)
+{
+	const Dwarf_Op *op = rule->cfa.ops;
+
+	if (rule->cfa.count != 1 || op->atom != DW_OP_bregx || op->number != abi->sp)
+		return -1;
+	return (s64)op->number2;
+}
+
+bool ev5_frame_read(const struct ev5_frame *frame, u64 address, u64 *word)
+{
+	u64 offset = address - frame->stack_start;
+	u32 narrow;
+
+	if (offset >= frame->stack_bytes || frame->stack_bytes - offset < frame->abi->word_bytes)
+		return false;
+	if (frame->abi->word_bytes == sizeof(*word)) {
+		memcpy(word, frame->stack + offset, sizeof(*word));
+	} else {
+		memcpy(&narrow, frame->stack + offset, sizeof(narrow));
+		*word = narrow;
+	}
+	return true;
+}
+
+static bool push(struct machine *machine, u64 value)
+{
+	if (machine->count == MAX_OPERANDS)
+		return false;
+	machine->operands[machine->count++] = value;
+	return true;
+}
+
+static bool push_register(struct machine *machine, u64 number, u64 offset)
+{
+	return number < machine->frame->abi->registers &&
+	       push(machine, machine->frame->registers[number] + offset);
+}
+
+static bool apply_binary(u8 atom, u64 *left, u64 right)
+{
+	switch (atom) {
+	case DW_OP_plus:
+		*left += right;
+		return true;
+	case DW_OP_minus:
+		*left -= right;
+		return true;
+	case DW_OP_mul:
+		*left *= right;
+		return true;
+	case DW_OP_and:
+		*left &= right;
+		return true;
+	case DW_OP_shl:
+		*left <<= right % 64;
+		return true;
+	case DW_OP_ge:
+		*left = (s64)*left >= (s64)right;
+		return true;
+	default:
+		return atom == DW_OP_drop;
+	}
+}
+
+static bool apply_to_operands(struct machine *machine, const Dwarf_Op *op)
+{
+	u64 *top = &machine->operands[machine->count - 1];
+
+	switch (op->atom) {
+	case DW_OP_plus_uconst:
+		*top += op->number;
+		return true;
+	case DW_OP_deref:
+		return ev5_frame_read(machine->frame, *top, top);
+	case DW_OP_stack_value:
+		machine->is_value = true;
+		return true;
+	default:
+		return --machine->count && apply_binary(op->atom, top - 1, *top);
+	}
+}
+
+/* The operations that compilers, linkers and C libraries put into unwind tables. */
+static bool execute(struct machine *machine, const Dwarf_Op *op)
+{
+	switch (op->atom) {
+	case DW_OP_call_frame_cfa:
+		return push(machine, machine->cfa);
+	case DW_OP_bregx:
+		return push_register(machine, op->number, op->number2);
+	case DW_OP_breg0 ... DW_OP_breg31:
+		return push_register(machine, op->atom - DW_OP_breg0, op->number);
+	case DW_OP_regx:
+		machine->is_value = true;
+		return push_register(machine, op->number, 0);
+	case DW_OP_lit0 ... DW_OP_lit31:
+		return push(machine, op->atom - DW_OP_lit0);
+	case DW_OP_const1u ... DW_OP_consts:
+		return push(machine, op->number);
+	default:
+		return machine->count && apply_to_operands(machine, op);
+	}
+}
+
+static bool evaluate(struct machine *machine, const struct ev5_expression *expression, u64 *result)
+{
+	machine->count = 0;
+	machine->is_value = false;
+	for (size_t i = 0; i < expression->count; i++)
+		if (!execute(machine, &expression->ops[i]))
+			return false;
+	if (machine->count)
+		*result = machine->operands[machine->count - 1];
+	return machine->count;
+}
+
+static bool recover(struct machine *machine, const struct ev5_expression *expression, u64 *value)
+{
+	u64 result;
+
+	if (!evaluate(machine, expression, &result))
+		return false;
+	if (!machine->is_value)
+		return ev5_frame_read(machine->frame, result, value);
+	*value = result;
+	return true;
+}
+
+/*
+ * An epilogue's rules still name the slots that it has popped, which lie below
+ * the copy. Such a register has its old value again, so it is left as it is.
+ */
+bool ev5_rule_apply(const struct ev5_rule *rule, struct ev5_frame *frame)
+{
+	const struct ev5_abi *abi = frame->abi;
+	u64 caller[EV5_MAX_REGISTERS];
+	struct machine machine;
+
+	machine.frame = frame;
+	machine.cfa = 0;
+	if (!evaluate(&machine, &rule->cfa, &machine.cfa))
+		return false;
+	memcpy(caller, frame->registers, sizeof(caller));
+	caller[abi->sp] = machine.cfa;
+	ev5_each(saved, &rule->saved)
+		if (!recover(&machine, saved, &caller[saved->target]) &&
+		    saved->target == abi->return_address)
+			return false;
+	memcpy(frame->registers, caller, sizeof(caller));
+	frame->pc = caller[abi->return_address];
+	return true;
+}

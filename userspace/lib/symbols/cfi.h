@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Steps from a frame to its caller's, by a binary's call frame information. */
+#ifndef EV5_CFI_H
+#define EV5_CFI_H
+
+#include "symbols/binary.h"
+
+#define EV5_MAX_REGISTERS	33
+
+/* DWARF register numbers. @return_address is also where x86 has its PC. */
+struct ev5_abi {
+	u8 word_bytes;
+	u8 registers;
+	u8 sp;
+	u8 fp;
+	u8 return_address;
+};
+
+/* A frame's registers, and the copy of the stack that they point into. */
+struct ev5_frame {
+	const struct ev5_abi *abi;
+	u64 pc;
+	u64 registers[EV5_MAX_REGISTERS];
+	const u8 *stack;
+	u64 stack_start;
+	u64 stack_bytes;
+};
+
+struct ev5_expression {
+	Dwarf_Op *ops;
+	size_t count;
+	u8 target;
+};
+
+/* How to leave the code at one address: libdw's answer, kept so that it is asked once. */
+struct ev5_rule {
+	bool known;
+	bool outermost;
+	bool signal_frame;
+	bool return_address_saved;
+	struct ev5_expression cfa;
+	EV5_ARRAY(struct ev5_expression) saved;
+};
+
+/* Never NULL; @binary may be. */
+struct ev5_rule *ev5_rule_create(struct ev5_binary *binary, u64 address, const struct ev5_abi *abi);
+void ev5_rule_free(struct ev5_rule *rule);
+bool ev5_rule_apply(const struct ev5_rule *rule, struct ev5_frame *frame);
+/* How far above the stack pointer the frame begins, or -1 if that is not fixed. */
+s64 ev5_rule_frame_bytes(const struct ev5_rule *rule, const struct ev5_abi *abi);
+bool ev5_frame_read(const struct ev5_frame *frame, u64 address, u64 *word);
+
+#endif

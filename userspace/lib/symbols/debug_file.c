@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Finds separate debug files where GDB would, and checks that they belong. */
+#include <elfutils/libdwelf.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "symbols/binary.h"
+
+#define SYSTEM_DEBUG_DIR	"/usr/lib/debug"
+
+/* A build id if both files have one, else the link's checksum. */
+struct proof {
+	const char *build_id;
+	const u32 *checksum;
+	u64 own_inode;
+};
+
+static u32 file_checksum(int fd)
+{
+	u8 block[1 << 16];
+	u32 checksum = 0;
+	ssize_t got;
+
+	for (off_t at = 0; (got = pread(fd, block, sizeof(block), at)) > 0; at += got)
+		checksum = crc32(checksum, block, got);
+	return checksum;
+}
+
+static bool belongs(const struct ev5_binary *debug, const struct proof *proof)
+{
+	if (debug->inode == proof->own_inode)
+		return false;
+	if (*proof->build_id && *debug->build_id)
+		return !strcmp(debug->build_id, proof->build_id);
+	return proof->checksum && file_checksum(debug->fd) == *proof->checksum;
+}
+
+/* Frees @path. */
+static struct ev5_binary *try_path(const struct proof *proof, char *path)
+{
+	struct ev5_binary *debug = ev5_binary_open(path);
+
+	free(path);
+	if (!debug || !belongs(debug, proof)) {
+		ev5_binary_close(debug);
+		return NULL;
+	}
+	debug->lacks_code = true;
+	debug->debug_sought = true;
+	return debug;
+}
+
+static struct ev5_binary *try_debug_dirs(const struct proof *proof, const char *root,
+					 const char *name)
+{
+	const char *list = getenv("EV5PROF_DEBUG_DIRS") ?: "";
+
+	while (*list) {
+		int length = (int)strcspn(list, ":");
+		struct ev5_binary *debug = try_path(proof, ev5_format("%.*s/%s", length, list, name));
+
+		if (debug)
+			return debug;
+		list += length + !!list[length];
+	}
+	return try_path(proof, ev5_format("%s" SYSTEM_DEBUG_DIR "/%s", root, name));
+}
+
+struct ev5_binary *ev5_debug_by_build_id(const char *build_id, const char *root)
+{
+	struct ev5_binary *debug;
+	char *name;
+
+	if (strlen(build_id) < 4)
+		return NULL;
+	name = ev5_format(".build-id/%.2s/%s.debug", build_id, build_id + 2);
+	debug = try_debug_dirs(&(struct proof){ build_id }, root, name);
+	free(name);
+	return debug;
+}
+
+static struct ev5_binary *follow_link(const struct ev5_binary *binary, const char *root)
+{
+	u32 checksum;
+	const char *link = dwelf_elf_gnu_debuglink(binary->elf, &checksum);
+	struct proof proof = { binary->build_id, &checksum, binary->inode };
+	const char *slash = strrchr(binary->path, '/');
+	int folder = slash ? (int)(slash + 1 - binary->path) : 0;
+	struct ev5_binary *debug;
+	char *beside;
+
+	if (!link)
+		return NULL;
+	beside = ev5_format("%.*s%s", folder, binary->path, link);
+	debug = try_path(&proof, ev5_format("%s%s", root, beside)) ?:
+		try_path(&proof, ev5_format("%s%.*s.debug/%s", root, folder, binary->path, link)) ?:
+		try_debug_dirs(&proof, root, beside);
+	free(beside);
+	return debug;
+}
+
+static struct ev5_binary *search(const struct ev5_binary *binary, const char *root)
+{
+	return ev5_debug_by_build_id(binary->build_id, root) ?: follow_link(binary, root);
+}
+
+struct ev5_binary *ev5_binary_debug(struct ev5_binary *binary, const char *root)
+{
+	if (!binary->debug_sought)
+		binary->debug = search(binary, root) ?: *root ? search(binary, "") : NULL;
+	binary->debug_sought = true;
+	return binary->debug;
+}
+
+static Dwarf *own_dwarf(struct ev5_binary *binary)
+{
+	if (!binary->dwarf_sought)
+		binary->dwarf = dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
+	binary->dwarf_sought = true;
+	return binary->dwarf;
+}
+
+Dwarf *ev5_binary_dwarf(struct ev5_binary *binary)
+{
+	struct ev5_binary *debug = ev5_binary_debug(binary, "");
+
+	return (debug ? own_dwarf(debug) : NULL) ?: own_dwarf(binary);
+}

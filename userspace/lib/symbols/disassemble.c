@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <capstone/capstone.h>
+
+#include "symbols/disassemble.h"
+
+void ev5_disassembler_free(struct ev5_disassembler *disassembler)
+{
+	if (disassembler->handle)
+		cs_close(&disassembler->handle);
+	*disassembler = (struct ev5_disassembler){};
+}
+
+static bool is_x86(u64 machine)
+{
+	return machine == EM_X86_64 || machine == EM_386;
+}
+
+static bool prepare(struct ev5_disassembler *disassembler, u64 machine)
+{
+	csh *handle = &disassembler->handle;
+
+	if (machine == disassembler->machine)
+		return *handle;
+	ev5_disassembler_free(disassembler);
+	disassembler->machine = machine;
+	if (machine == EM_AARCH64)
+		cs_open(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, handle);
+	else if (is_x86(machine) &&
+		 !cs_open(CS_ARCH_X86, machine == EM_386 ? CS_MODE_32 : CS_MODE_64, handle))
+		cs_option(*handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+	return *handle;
+}
+
+void ev5_disassemble(struct ev5_disassembler *disassembler, struct ev5_images *images, u64 object,
+		     u64 address, struct ev5_instruction *instruction)
+{
+	u8 code[EV5_MAX_INSTRUCTION];
+	u64 machine = EM_NONE;
+	size_t available = ev5_images_read(images, object, address, code, sizeof(code), &machine);
+	char *next = instruction->bytes;
+	cs_insn *decoded;
+
+	/* Most other architectures, the Alpha among them, have words of four bytes. */
+	*instruction = (struct ev5_instruction){ ev5_min(available, is_x86(machine) ? 1 : 4) };
+	if (available && prepare(disassembler, machine) &&
+	    cs_disasm(disassembler->handle, code, available, address, 1, &decoded)) {
+		instruction->length = decoded->size;
+		snprintf(instruction->text, sizeof(instruction->text), "%s%s%s", decoded->mnemonic,
+			 *decoded->op_str ? " " : "", decoded->op_str);
+		cs_free(decoded, 1);
+	}
+	for (size_t i = 0; i < ev5_min(instruction->length, available); i++)
+		next += sprintf(next, "%s%02x", i ? " " : "", code[i]);
+}

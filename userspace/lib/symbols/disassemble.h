@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* One instruction, as bytes and text. */
+#ifndef EV5_DISASSEMBLE_H
+#define EV5_DISASSEMBLE_H
+
+#include "symbols/images.h"
+
+#define EV5_MAX_INSTRUCTION	15
+
+/* @length is zero if the code is not at hand; @text is empty if it cannot be decoded. */
+struct ev5_instruction {
+	size_t length;
+	char bytes[3 * EV5_MAX_INSTRUCTION + 1];
+	char text[200];
+};
+
+/* Valid when zeroed. */
+struct ev5_disassembler {
+	size_t handle;
+	u64 machine;
+};
+
+void ev5_disassemble(struct ev5_disassembler *disassembler, struct ev5_images *images, u64 object,
+		     u64 address, struct ev5_instruction *instruction);
+void ev5_disassembler_free(struct ev5_disassembler *disassembler);
+
+#endif

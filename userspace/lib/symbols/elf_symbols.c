@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Functions from .symtab, .dynsym, a debug file, MiniDebugInfo and .eh_frame. */
+#include <dwarf.h>
+#include <lzma.h>
+
+#include "symbols/symtab.h"
+
+#define MAX_MINI_DEBUG_BYTES	(256U << 20)
+
+/* Arm's mapping symbols, the assembler's local labels and mold's marks in the PLT. */
+static bool is_marker(const char *name)
+{
+	return !*name || *name == '$' || !strncmp(name, ".L", 2) || strstr(name, "$plt") ||
+	       !strcmp(name, "_PROCEDURE_LINKAGE_TABLE_");
+}
+
+static void add_symbol(struct ev5_symtab *symtab, Elf *elf, const GElf_Sym *symbol, const char *name)
+{
+	int type = GELF_ST_TYPE(symbol->st_info), binding = GELF_ST_BIND(symbol->st_info);
+	struct ev5_range *range;
+	GElf_Shdr section;
+
+	if (!name || is_marker(name) ||
+	    (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
+	    !gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &section) ||
+	    !(section.sh_flags & SHF_EXECINSTR) ||
+	    symbol->st_value - section.sh_addr >= section.sh_size)
+		return;
+	range = ev5_symtab_add(symtab, symbol->st_value, symbol->st_value + symbol->st_size, name);
+	/* Without the version, as in memcpy@@GLIBC_2.14. */
+	*strchrnul(range->name + 1, '@') = '\0';
+	range->rank = (type == STT_NOTYPE) * 2 + (binding == STB_LOCAL);
+	range->sized = symbol->st_size;
+	if (!range->sized)
+		range->end = section.sh_addr + section.sh_size;
+}
+
+static void add_symbols(struct ev5_symtab *symtab, Elf *elf)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+
+	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header)) {
+		GElf_Sym symbol;
+		Elf_Data *data;
+
+		if (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM)
+			continue;
+		data = elf_getdata(section, NULL);
+		for (int i = 0; gelf_getsym(data, i, &symbol); i++)
+			add_symbol(symtab, elf, &symbol,
+				   elf_strptr(elf, header.sh_link, symbol.st_name));
+	}
+}
+
+/* .gnu_debugdata is an xz-compressed ELF file that has the local symbols. */
+static void add_mini_debug_info(struct ev5_symtab *symtab, Elf *elf)
+{
+	GElf_Shdr header;
+	Elf_Data *data = elf_getdata(ev5_elf_section(elf, ".gnu_debugdata", &header), NULL);
+	lzma_ret result = LZMA_BUF_ERROR;
+
+	for (size_t room = 1 << 16; data && result == LZMA_BUF_ERROR && room <= MAX_MINI_DEBUG_BYTES;
+	     room *= 4) {
+		uint64_t memory = MAX_MINI_DEBUG_BYTES;
+		char *image = ev5_alloc(room, 1);
+		size_t in = 0, out = 0;
+
+		result = lzma_stream_buffer_decode(&memory, 0, NULL, data->d_buf, &in, data->d_size,
+						   (u8 *)image, &out, room);
+		if (result == LZMA_OK) {
+			Elf *inner = elf_memory(image, out);
+
+			add_symbols(symtab, inner);
+			elf_end(inner);
+		}
+		free(image);
+	}
+}
+
+/* The encoding that compilers use. A CIE gives it last, or just before a flag. */
+static bool has_relative_addresses(const unsigned char *ident, Elf_Data *data, Dwarf_Off offset)
+{
+	const char *letter;
+	Dwarf_CFI_Entry entry;
+	Dwarf_Off next;
+
+	if (dwarf_next_cfi(ident, data, true, offset, &next, &entry) || !dwarf_cfi_cie_p(&entry))
+		return false;
+	letter = strchr(entry.cie.augmentation, 'R');
+	return letter && !strpbrk(letter, "LP") && entry.cie.augmentation_data_size &&
+	       entry.cie.augmentation_data[entry.cie.augmentation_data_size - 1] ==
+	       (DW_EH_PE_pcrel | DW_EH_PE_sdata4);
+}
+
+/* These bound the symbols that have no size, and gather a stripped function's samples. */
+static void add_unwind_ranges(struct ev5_symtab *symtab, struct ev5_binary *binary)
+{
+	const unsigned char *ident = (const void *)elf_getident(binary->elf, NULL);
+	GElf_Shdr header;
+	Elf_Scn *section = ev5_elf_section(binary->elf, ".eh_frame", &header);
+	Elf_Data *data = elf_getdata(section, NULL);
+	Dwarf_CFI_Entry entry;
+	Dwarf_Off at = 0;
+
+	if (!section || !data || !ident || ident[EI_DATA] != ELFDATA2LSB)
+		return;
+	while (!dwarf_next_cfi(ident, data, true, at, &at, &entry)) {
+		int32_t words[2];
+		u64 start;
+
+		if (dwarf_cfi_cie_p(&entry) || entry.fde.start + sizeof(words) > entry.fde.end ||
+		    !has_relative_addresses(ident, data, entry.fde.CIE_pointer))
+			continue;
+		memcpy(words, entry.fde.start, sizeof(words));
+		start = header.sh_addr + (entry.fde.start - (const u8 *)data->d_buf) + words[0];
+		if (words[1] > 0)
+			ev5_symtab_add(symtab, start, start + words[1], NULL);
+	}
+}
+
+void ev5_symtab_load_elf(struct ev5_symtab *symtab, struct ev5_binary *binary)
+{
+	struct ev5_binary *debug = ev5_binary_debug(binary, "");
+
+	add_symbols(symtab, binary->elf);
+	if (debug)
+		add_symbols(symtab, debug->elf);
+	else
+		add_mini_debug_info(symtab, binary->elf);
+	ev5_symtab_add_plt(symtab, binary);
+	add_unwind_ranges(symtab, binary);
+	ev5_symtab_seal(symtab);
+}

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Gives locations their functions. The recorder does this last, so that it does not
+ * disturb the program; a reader does it for whatever the recorder could not name.
+ */
+#include "symbols/images.h"
+#include "symbols/symtab.h"
+
+struct unnamed {
+	u64 object;
+	u64 location;
+	/* Of the instruction, which for a return address is the call before it. */
+	u64 address;
+};
+
+struct naming {
+	struct ev5_images *images;
+	struct ev5_profile *profile;
+	const char *modules;
+	/* An object and an address to the symbol there. */
+	struct ev5_map symbols;
+};
+
+u64 *ev5_symbols_by_location(const struct ev5_profile *profile)
+{
+	u64 *symbols = ev5_alloc(ev5_rows(profile, EV5_LOCATIONS), sizeof(*symbols));
+
+	for (size_t id = 1; id < ev5_rows(profile, EV5_NAMES); id++)
+		symbols[ev5_name_at(profile, id)->location] = ev5_name_at(profile, id)->symbol;
+	return symbols;
+}
+
+static void load_kernel(struct naming *naming, struct ev5_symtab *symtab,
+			const struct ev5_object *object, u64 highest)
+{
+	struct ev5_profile *profile = naming->profile;
+
+	if (!naming->modules)
+		return;
+	if (strcmp(ev5_text(profile, object->build_id), ev5_boot_id()) != 0)
+		ev5_profile_note(profile, "the kernel's functions have no names: the profile lacks them, and is from another boot");
+	else if (!ev5_symtab_load_kernel(symtab, highest, naming->modules))
+		ev5_profile_note(profile, "the kernel's functions have no names: /proc/kallsyms hides their addresses (see kernel.kptr_restrict)");
+}
+
+static void load_symtab(struct naming *naming, struct ev5_symtab *symtab, u64 id, u64 highest)
+{
+	const struct ev5_object *object = ev5_object_at(naming->profile, id);
+	struct ev5_binary *binary = ev5_images_binary(naming->images, id);
+	FILE *jit_map = ev5_image_of(naming->images, id)->jit_map;
+
+	if (binary)
+		ev5_symtab_load_elf(symtab, binary);
+	else if (object->kind == EV5_OBJECT_KERNEL)
+		load_kernel(naming, symtab, object, highest);
+	else if (jit_map && ev5_symtab_load_jit(symtab, jit_map))
+		ev5_profile_note(naming->profile, "a JIT map gives some addresses several names; those are left unnamed");
+}
+
+static u64 symbol_for(struct naming *naming, u64 object, const struct ev5_range *range)
+{
+	struct ev5_profile *profile = naming->profile;
+	u64 *id = ev5_map_at(&naming->symbols, object, range->start);
+
+	if (!*id || (range->name && !ev5_symbol_at(profile, *id)->name))
+		*id = ev5_profile_add(profile, EV5_SYMBOLS, &(struct ev5_symbol){
+			.name = ev5_text_id(profile, range->name ?: ""),
+			.object = object,
+			.address = range->start,
+			.size = range->end - range->start,
+			.kernel_module = ev5_text_id(profile, range->module ?: ""),
+		});
+	return *id;
+}
+
+/* They are of one object, in order of address. */
+static void name_object(struct naming *naming, const struct unnamed *first, size_t count)
+{
+	struct ev5_symtab symtab = {};
+
+	load_symtab(naming, &symtab, first->object, first[count - 1].address);
+	for (const struct unnamed *next = first; next < first + count; next++) {
+		const struct ev5_range *range = ev5_symtab_find(&symtab, next->address);
+
+		if (range)
+			ev5_profile_add(naming->profile, EV5_NAMES, &(struct ev5_name){
+				next->location, symbol_for(naming, next->object, range)
+			});
+	}
+	ev5_symtab_free(&symtab);
+}
+
+static int compare_unnamed(const void *left, const void *right)
+{
+	const struct unnamed *a = left, *b = right;
+
+	return ev5_compare(a->object, b->object) ?: ev5_compare(a->address, b->address);
+}
+
+static struct unnamed *list_unnamed(struct naming *naming, size_t *count)
+{
+	struct ev5_profile *profile = naming->profile;
+	u64 *symbols = ev5_symbols_by_location(profile);
+	EV5_ARRAY(struct unnamed) list = {};
+
+	for (size_t id = 1; id < ev5_rows(profile, EV5_LOCATIONS); id++) {
+		const struct ev5_location *location = ev5_location_at(profile, id);
+		u64 address;
+
+		if (!ev5_symbol_at(profile, symbols[id])->name &&
+		    ev5_images_address(naming->images, location, &address))
+			*ev5_push(&list) = (struct unnamed){
+				location->object, id, address - (location->kind == EV5_AFTER_CALL)
+			};
+	}
+	free(symbols);
+	ev5_sort(&list, compare_unnamed);
+	*count = list.count;
+	return list.at;
+}
+
+/* With no @modules, the kernel is left as it is. */
+void ev5_name_locations(struct ev5_images *images, const char *modules)
+{
+	struct naming naming = { images, images->profile, modules };
+	size_t count, first = 0;
+	struct unnamed *list = list_unnamed(&naming, &count);
+
+	for (size_t id = 1; id < ev5_rows(naming.profile, EV5_SYMBOLS); id++) {
+		const struct ev5_symbol *symbol = ev5_symbol_at(naming.profile, id);
+
+		*ev5_map_at(&naming.symbols, symbol->object, symbol->address) = id;
+	}
+	for (size_t next = 1; next <= count; next++) {
+		if (next == count || list[next].object != list[first].object) {
+			name_object(&naming, list + first, next - first);
+			first = next;
+		}
+	}
+	free(list);
+	ev5_map_free(&naming.symbols);
+}

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <libiberty/demangle.h>
+
+#include "symbols/symtab.h"
+
+struct ev5_range *ev5_symtab_add(struct ev5_symtab *symtab, u64 start, u64 end, const char *name)
+{
+	struct ev5_range *range = ev5_push(&symtab->ranges);
+
+	*range = (struct ev5_range){
+		.start = start,
+		.end = end,
+		.name = name ? ev5_format("%s", name) : NULL,
+		.sized = true,
+	};
+	return range;
+}
+
+/* Of aliases, the one that a programmer would write comes first: malloc, not __libc_malloc. */
+static int compare_ranges(const void *left, const void *right)
+{
+	const struct ev5_range *a = left, *b = right;
+
+	if (a->start != b->start || !a->name || !b->name)
+		return ev5_compare(a->start, b->start) ?: !a->name - !b->name;
+	return b->sized - a->sized ?:
+	       ev5_compare(strspn(a->name, "_"), strspn(b->name, "_")) ?:
+	       ev5_compare(a->rank, b->rank) ?:
+	       ev5_compare(strlen(a->name), strlen(b->name)) ?: strcmp(a->name, b->name);
+}
+
+static void free_range(struct ev5_range *range)
+{
+	free(range->name);
+	free(range->module);
+}
+
+/* A label or an unwind range inside a function is a part of that function. */
+static bool is_redundant(const struct ev5_range *range, const struct ev5_range *last, u64 named_end)
+{
+	if (last && last->start == range->start)
+		return true;
+	return range->start < named_end && (!range->name || !range->sized);
+}
+
+void ev5_symtab_seal(struct ev5_symtab *symtab)
+{
+	struct ev5_range *last = NULL;
+	u64 named_end = 0, reach = 0;
+
+	ev5_sort(&symtab->ranges, compare_ranges);
+	ev5_each(range, &symtab->ranges) {
+		if (is_redundant(range, last, named_end)) {
+			/* A name without a length takes that of its unwind range. */
+			if (last && last->start == range->start && !last->sized && range->sized)
+				last->end = ev5_min(last->end, range->end);
+			free_range(range);
+			continue;
+		}
+		if (last && !last->sized)
+			last->end = ev5_min(last->end, range->start);
+		if (range->name && range->sized)
+			named_end = ev5_max(named_end, range->end);
+		last = last ? last + 1 : symtab->ranges.at;
+		*last = *range;
+	}
+	symtab->ranges.count = last ? last + 1 - symtab->ranges.at : 0;
+	ev5_each(range, &symtab->ranges) {
+		reach = ev5_max(reach, range->end);
+		range->reach = reach;
+	}
+}
+
+const struct ev5_range *ev5_symtab_find(const struct ev5_symtab *symtab, u64 address)
+{
+	size_t i = ev5_rank_in(&symtab->ranges, address);
+
+	while (i-- && symtab->ranges.at[i].reach > address)
+		if (symtab->ranges.at[i].end > address)
+			return &symtab->ranges.at[i];
+	return NULL;
+}
+
+void ev5_symtab_free(struct ev5_symtab *symtab)
+{
+	ev5_each(range, &symtab->ranges)
+		free_range(range);
+	free(symtab->ranges.at);
+	*symtab = (struct ev5_symtab){};
+}
+
+char *ev5_demangle(const char *name)
+{
+	const char *suffix = strchrnul(name, '@');
+	char *bare = ev5_format("%.*s", (int)(suffix - name), name);
+	char *plain = cplus_demangle(bare, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
+	char *whole = ev5_format("%s%s", plain ?: bare, suffix);
+
+	free(plain);
+	free(bare);
+	return whole;
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Named ranges of addresses, from whatever source. A gap stays a gap. */
+#ifndef EV5_SYMTAB_H
+#define EV5_SYMTAB_H
+
+#include "symbols/binary.h"
+
+/**
+ * struct ev5_range - a function
+ * @start: its first address
+ * @end: the address after it; if it is not @sized, only a bound until sealed
+ * @reach: the highest @end up to here, once sealed
+ * @name: NULL for a function that only unwind tables show
+ * @module: the kernel module that has it, or NULL
+ * @rank: of several names for one address, the lowest is shown
+ * @sized: whether its source gave its length
+ */
+struct ev5_range {
+	u64 start;
+	u64 end;
+	u64 reach;
+	char *name;
+	char *module;
+	u32 rank;
+	bool sized;
+};
+
+/* Valid when zeroed. */
+struct ev5_symtab {
+	EV5_ARRAY(struct ev5_range) ranges;
+};
+
+/* The name is copied; the range may be changed until the next call. */
+struct ev5_range *ev5_symtab_add(struct ev5_symtab *symtab, u64 start, u64 end, const char *name);
+void ev5_symtab_seal(struct ev5_symtab *symtab);
+/* The innermost range around @address in a sealed table, or NULL. */
+const struct ev5_range *ev5_symtab_find(const struct ev5_symtab *symtab, u64 address);
+void ev5_symtab_free(struct ev5_symtab *symtab);
+
+/* Each of these fills and seals a table. */
+void ev5_symtab_load_elf(struct ev5_symtab *symtab, struct ev5_binary *binary);
+/* Needs no symbols above @highest. False if the kernel hides its addresses. */
+bool ev5_symtab_load_kernel(struct ev5_symtab *symtab, u64 highest, const char *modules_before);
+/* Returns how many entries it left out, because they disagree about an address. */
+size_t ev5_symtab_load_jit(struct ev5_symtab *symtab, FILE *map);
+
+/* A part of ev5_symtab_load_elf(). */
+void ev5_symtab_add_plt(struct ev5_symtab *symtab, struct ev5_binary *binary);
+
+/* The content of /proc/modules; to be freed. */
+char *ev5_read_modules(void);
+/* To be freed. C++ and Rust names come out as in their source, others as they are. */
+char *ev5_demangle(const char *name);
+
+#endif

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "util/map.h"
+
+static size_t home(const struct ev5_map *map, u64 a, u64 b)
+{
+	return ev5_hash(a, b) & (map->capacity - 1);
+}
+
+static struct ev5_map_slot *find(const struct ev5_map *map, u64 a, u64 b)
+{
+	size_t i = home(map, a, b);
+
+	while (map->slots[i].value && (map->slots[i].a != a || map->slots[i].b != b))
+		i = (i + 1) & (map->capacity - 1);
+	return &map->slots[i];
+}
+
+static void enlarge(struct ev5_map *map)
+{
+	struct ev5_map old = *map;
+
+	map->capacity = old.capacity ? 2 * old.capacity : 64;
+	map->slots = ev5_alloc(map->capacity, sizeof(*map->slots));
+	for (size_t i = 0; i < old.capacity; i++)
+		if (old.slots[i].value)
+			*find(map, old.slots[i].a, old.slots[i].b) = old.slots[i];
+	free(old.slots);
+}
+
+u64 ev5_map_get(const struct ev5_map *map, u64 a, u64 b)
+{
+	return map->capacity ? find(map, a, b)->value : 0;
+}
+
+u64 *ev5_map_at(struct ev5_map *map, u64 a, u64 b)
+{
+	struct ev5_map_slot *slot;
+
+	if (3 * map->count >= 2 * map->capacity)
+		enlarge(map);
+	slot = find(map, a, b);
+	if (!slot->value) {
+		slot->a = a;
+		slot->b = b;
+		map->count++;
+	}
+	return &slot->value;
+}
+
+/* The keys that follow may have probed past the hole, so they are placed anew. */
+void ev5_map_remove(struct ev5_map *map, u64 a, u64 b)
+{
+	size_t i;
+
+	if (!ev5_map_get(map, a, b))
+		return;
+	i = find(map, a, b) - map->slots;
+	map->slots[i].value = 0;
+	map->count--;
+	for (;;) {
+		struct ev5_map_slot moved;
+
+		i = (i + 1) & (map->capacity - 1);
+		moved = map->slots[i];
+		if (!moved.value)
+			return;
+		map->slots[i].value = 0;
+		*find(map, moved.a, moved.b) = moved;
+	}
+}
+
+void ev5_map_free(struct ev5_map *map)
+{
+	free(map->slots);
+	*map = (struct ev5_map){};
+}
+
+u64 ev5_intern(struct ev5_strings *strings, const char *text)
+{
+	u64 hash = 0;
+
+	if (!*text)
+		return 0;
+	for (const char *next = text; *next; next++)
+		hash = (hash ^ (u8)*next) * 0x100000001b3ULL;
+	/* Strings whose hashes collide are told apart by their order of arrival. */
+	for (u64 arrival = 0;; arrival++) {
+		u64 *id = ev5_map_at(&strings->index, hash, arrival);
+
+		if (!*id) {
+			*ev5_push(&strings->texts) = ev5_format("%s", text);
+			*id = strings->texts.count;
+			return *id;
+		}
+		if (!strcmp(ev5_string(strings, *id), text))
+			return *id;
+	}
+}
+
+void ev5_strings_free(struct ev5_strings *strings)
+{
+	ev5_each(text, &strings->texts)
+		free(*text);
+	free(strings->texts.at);
+	ev5_map_free(&strings->index);
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * Hash tables for the paths that run once a sample. They hold their keys in
+ * place, where a general table would allocate each and compare through a call.
+ */
+#ifndef EV5_MAP_H
+#define EV5_MAP_H
+
+#include "util/util.h"
+
+struct ev5_map_slot {
+	u64 a;
+	u64 b;
+	u64 value;
+};
+
+/* From two words to one that is not zero. Valid when zeroed. */
+struct ev5_map {
+	struct ev5_map_slot *slots;
+	size_t capacity;
+	size_t count;
+};
+
+/* Distinct strings, numbered in order of arrival; 0 is "". Valid when zeroed. */
+struct ev5_strings {
+	EV5_ARRAY(char *) texts;
+	struct ev5_map index;
+};
+
+static inline u64 ev5_hash(u64 a, u64 b)
+{
+	u64 hash = (a * 0x9e3779b97f4a7c15ULL ^ b) * 0xd6e8feb86659fd93ULL;
+
+	return hash ^ hash >> 32;
+}
+
+u64 ev5_map_get(const struct ev5_map *map, u64 a, u64 b);
+/* The key's value. If that is zero the key is new, and the caller must set it. */
+u64 *ev5_map_at(struct ev5_map *map, u64 a, u64 b);
+void ev5_map_remove(struct ev5_map *map, u64 a, u64 b);
+void ev5_map_free(struct ev5_map *map);
+
+u64 ev5_intern(struct ev5_strings *strings, const char *text);
+void ev5_strings_free(struct ev5_strings *strings);
+
+static inline const char *ev5_string(const struct ev5_strings *strings, u64 id)
+{
+	return id ? strings->texts.at[id - 1] : "";
+}
+
+#endif

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <time.h>
+
+#include "util/util.h"
+
+static __thread char message[1024];
+static __thread bool was_misuse;
+
+void ev5_set_error(bool misuse, const char *format, ...)
+{
+	/* The old message may be among the arguments. */
+	char text[sizeof(message)];
+	int cause = errno;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	memcpy(message, text, sizeof(text));
+	was_misuse = misuse;
+	errno = cause;
+}
+
+const char *ev5_error(void)
+{
+	return message;
+}
+
+bool ev5_error_is_misuse(void)
+{
+	return was_misuse;
+}
+
+static void *allocated(void *memory)
+{
+	if (!memory) {
+		fputs("ev5prof: out of memory\n", stderr);
+		exit(EXIT_FAILURE);
+	}
+	return memory;
+}
+
+void *ev5_alloc(size_t count, size_t size)
+{
+	return allocated(calloc(count ?: 1, size));
+}
+
+void *ev5_grow(void *items, size_t *capacity, size_t wanted, size_t size)
+{
+	size_t old = *capacity;
+
+	*capacity = ev5_max(ev5_max(wanted, old + old / 2), 8);
+	items = allocated(reallocarray(items, *capacity, size));
+	memset((char *)items + old * size, 0, (*capacity - old) * size);
+	return items;
+}
+
+char *ev5_format_list(const char *format, va_list args)
+{
+	char *text;
+
+	return allocated(vasprintf(&text, format, args) < 0 ? NULL : text);
+}
+
+char *ev5_format(const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	text = ev5_format_list(format, args);
+	va_end(args);
+	return text;
+}
+
+size_t ev5_rank(const void *items, size_t count, size_t size, u64 key)
+{
+	size_t low = 0;
+
+	while (low < count) {
+		size_t middle = low + (count - low) / 2;
+
+		if (*(const u64 *)((const char *)items + middle * size) <= key)
+			low = middle + 1;
+		else
+			count = middle;
+	}
+	return low;
+}
+
+u64 ev5_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
+char *ev5_read_file(char *text, size_t size, const char *path_format, ...)
+{
+	size_t length = 0;
+	va_list args;
+	char *path;
+	FILE *file;
+
+	va_start(args, path_format);
+	path = ev5_format_list(path_format, args);
+	va_end(args);
+	file = fopen(path, "re");
+	if (file) {
+		length = fread(text, 1, size - 1, file);
+		fclose(file);
+	}
+	free(path);
+	text[length && text[length - 1] == '\n' ? length - 1 : length] = '\0';
+	return text;
+}

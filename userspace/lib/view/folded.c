@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The "process;outer;...;leaf COUNT" lines that flame-graph tools read. */
+#include "view/report.h"
+
+struct line {
+	char *text;
+	u64 samples;
+};
+
+/* The names are kept escaped, since each stands in many lines. */
+struct folder {
+	struct ev5_view *view;
+	EV5_ARRAY(char *) names;
+	EV5_ARRAY(char) text;
+	struct ev5_strings stacks;
+	EV5_ARRAY(struct line) lines;
+};
+
+static void append(struct folder *folder, const char *text)
+{
+	size_t length = strlen(text);
+
+	ev5_reserve(&folder->text, folder->text.count + length + 1);
+	memcpy(folder->text.at + folder->text.count, text, length + 1);
+	folder->text.count += length;
+}
+
+static const char *function_name(struct folder *folder, u32 function)
+{
+	ev5_reserve(&folder->names, function + 1);
+	folder->names.count = folder->names.capacity;
+	if (!folder->names.at[function])
+		folder->names.at[function] = ev5_escape(folder->view->functions.at[function].name, ";");
+	return folder->names.at[function];
+}
+
+static void fold(struct folder *folder, const struct ev5_bucket *bucket)
+{
+	struct ev5_view *view = folder->view;
+	const struct ev5_profile *profile = &view->profile;
+	u64 name = ev5_thread_at(profile, bucket->thread)->process_name;
+	char *process = ev5_escape(name ? ev5_text(profile, name) : "[unnamed]", ";");
+	u64 id;
+
+	folder->text.count = 0;
+	append(folder, process);
+	free(process);
+	if (ev5_source_at(profile, view->source)->flags & EV5PROF_SOURCE_SYNTHETIC)
+		append(folder, " [synthetic]");
+	ev5_view_stack(view, bucket, SIZE_MAX);
+	for (size_t i = view->stack.count; i--;) {
+		append(folder, ";");
+		append(folder, function_name(folder, view->stack.at[i].function));
+	}
+	id = ev5_intern(&folder->stacks, folder->text.at);
+	if (id > folder->lines.count)
+		*ev5_push(&folder->lines) = (struct line){ folder->stacks.texts.at[id - 1] };
+	folder->lines.at[id - 1].samples += bucket->samples;
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+	return strcmp(((const struct line *)left)->text, ((const struct line *)right)->text);
+}
+
+void ev5_export_folded(struct ev5_view *view, FILE *out)
+{
+	struct folder folder = { view };
+
+	ev5_each(bucket, &view->profile.buckets)
+		if (bucket->source == view->source)
+			fold(&folder, bucket);
+	ev5_sort(&folder.lines, compare_lines);
+	ev5_each(line, &folder.lines)
+		fprintf(out, "%s %llu\n", line->text, line->samples);
+	ev5_each(name, &folder.names)
+		free(*name);
+	free(folder.names.at);
+	free(folder.text.at);
+	free(folder.lines.at);
+	ev5_strings_free(&folder.stacks);
+}

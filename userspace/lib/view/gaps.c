@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Puts into words whatever a profile lacks, so that no gap is a quiet zero. */
+#include "view/report.h"
+
+static struct ev5_words cpus_in_state(const struct ev5_profile *profile, u32 source, u32 state)
+{
+	struct ev5_cpus cpus = {};
+
+	for (size_t id = 1; id < ev5_rows(profile, EV5_ACCOUNTS); id++) {
+		const struct ev5_account *account = ev5_account_at(profile, id);
+
+		if (account->source == source && account->states & 1U << state)
+			ev5_cpus_add(&cpus, account->cpu);
+	}
+	return ev5_cpus_words(&cpus);
+}
+
+static void note_cpus(struct ev5_profile *profile, u32 source, const char *name, u64 states)
+{
+	static const char *const meanings[] = {
+		[EV5PROF_CPU_OFFLINE] = "offline for some or all of the time",
+		[EV5PROF_CPU_REFUSED] = "not covered, since it cannot count the event",
+		[EV5PROF_CPU_STARVED] = "not covered for some or all of the time, since perf or the watchdog held its hardware counters",
+	};
+
+	for (u32 state = EV5PROF_CPU_OFFLINE; state < COUNT_OF(meanings); state++)
+		if (states & 1U << state)
+			ev5_profile_note(profile, "%s: CPU %s was %s", name,
+					 cpus_in_state(profile, source, state).text, meanings[state]);
+}
+
+static void note_count(struct ev5_profile *profile, const char *name, u64 count, u64 of,
+		       const char *meaning)
+{
+	if (count)
+		ev5_profile_note(profile, "%s: %llu (%.1f%%) %s", name, count,
+				 100.0 * (double)count / (double)of, meaning);
+}
+
+static void note_account(struct ev5_profile *profile, const char *name,
+			 const struct ev5_account *account)
+{
+	u64 wanted = account->taken - account->outside;
+	u64 intervals = account->taken + account->missed + account->throttled;
+
+	note_count(profile, name, account->lost_full, wanted,
+		   "samples were lost to a full ring, as the recorder fell behind; try a larger --ring or a longer interval");
+	note_count(profile, name, account->lost_nested, wanted,
+		   "samples were lost because they interrupted another");
+	note_count(profile, name, account->throttled, intervals,
+		   "intervals were throttled to keep sampling within 25% of a CPU; try a longer interval");
+	note_count(profile, name, account->missed, intervals,
+		   "intervals were missed because the interrupt came late");
+	if (account->perf_throttles)
+		ev5_profile_note(profile, "%s: perf throttled the counter %llu times, each for up to a tick; try a longer interval or raise kernel.perf_event_max_sample_rate",
+				 name, account->perf_throttles);
+}
+
+void ev5_note_gaps(struct ev5_view *view)
+{
+	struct ev5_profile *profile = &view->profile;
+
+	for (u32 id = 1; id <= view->sources; id++) {
+		const struct ev5_source *source = ev5_source_at(profile, id);
+		const char *name = ev5_text(profile, source->name);
+		bool fed = ev5_profile_fact(profile, EV5_FACT_MODULE_FLAGS)->number &
+			   EV5PROF_INFO_MANUAL_FEED;
+
+		if (source->flags & EV5PROF_SOURCE_SYNTHETIC)
+			ev5_profile_note(profile, "%s is synthetic: its events come from %s", name,
+					 fed ? "a trace" :
+					 "a fixed rate per cycle, and say nothing of this program");
+		note_account(profile, name, &view->sums[id].account);
+		note_cpus(profile, id, name, view->sums[id].account.states);
+	}
+}
+
+void ev5_print_notes(const struct ev5_view *view, const char *prefix, FILE *out)
+{
+	const struct ev5_profile *profile = &view->profile;
+
+	for (size_t id = 1; id < ev5_rows(profile, EV5_NOTES); id++) {
+		fputs(prefix, out);
+		ev5_print_escaped(out, ev5_text(profile, ev5_note_at(profile, id)->text));
+		fputc('\n', out);
+	}
+}

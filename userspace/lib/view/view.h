@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A loaded profile, filtered and named: what every report and export starts from. */
+#ifndef EV5_VIEW_H
+#define EV5_VIEW_H
+
+#include "symbols/images.h"
+#include "symbols/lines.h"
+#include "util/quantity.h"
+
+struct ev5_names {
+	const char **at;
+	size_t count;
+	size_t capacity;
+};
+
+/* An empty list lets everything through. Processes and threads go by id or by name. */
+struct ev5_view_options {
+	const char *input;
+	const char *source;
+	struct ev5_names executables;
+	struct ev5_names processes;
+	struct ev5_names threads;
+	struct ev5_names objects;
+	const struct ev5_cpus *cpus;
+	u64 from_ns;
+	/* Zero for the end. */
+	u64 until_ns;
+	bool idle;
+	bool charge_syscalls;
+	bool inline_functions;
+};
+
+struct ev5_function {
+	/* Demangled; or object+offset where it has none. */
+	char *name;
+	/* Its object's, or its kernel module's; both are texts of the profile. */
+	u64 object_name;
+	u64 object_path;
+	u64 symbol;
+};
+
+struct ev5_view_frame {
+	u32 location;
+	u32 function;
+};
+
+/* One source's samples. */
+struct ev5_sums {
+	u64 samples;
+	u64 events;
+	u64 user_events;
+	u64 idle_samples;
+	u64 filtered_samples;
+	struct ev5_account account;
+};
+
+/* The profile's buckets are those that passed the filters. */
+struct ev5_view {
+	struct ev5_view_options options;
+	struct ev5_profile profile;
+	struct ev5_images images;
+	/* Rows of the profile's sources, from 1 to @sources. */
+	u32 source;
+	u32 sources;
+	bool has_stacks;
+	struct ev5_sums sums[1 + EV5PROF_COUNTERS];
+	/* The stack that was last asked for, innermost first. */
+	EV5_ARRAY(struct ev5_view_frame) stack;
+
+	EV5_ARRAY(struct ev5_function) functions;
+	struct ev5_map function_ids;
+	u64 *symbols;
+	/* For each location, where its functions begin in @chains; zero if not yet known. */
+	u32 *chain_of;
+	EV5_ARRAY(u32) chains;
+};
+
+/* Whether it fails or not, the view must be closed. */
+int ev5_view_open(struct ev5_view *view, const struct ev5_view_options *options);
+void ev5_view_close(struct ev5_view *view);
+/* The row of the recorded source of that name, or -1. */
+int ev5_view_find_source(const struct ev5_view *view, const char *name);
+
+/* Fills @view->stack with up to @limit frames, and always with one. */
+void ev5_view_stack(struct ev5_view *view, const struct ev5_bucket *bucket, size_t limit);
+u64 ev5_view_address(struct ev5_view *view, u64 location);
+void ev5_view_line(struct ev5_view *view, u64 location, struct ev5_source_line *line);
+/* Whether @name, as a user would type it, is that of the function. */
+bool ev5_view_function_is(const struct ev5_view *view, u32 function, const char *name);
+
+#endif

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "tool.h"
+#include "view/report.h"
+
+static int run(int argc, char **argv)
+{
+	static const struct option options[] = { VIEW_OPTIONS, JSON_OPTION, {} };
+	struct ev5_view_options wanted = {};
+	struct ev5_view view;
+	bool json = false;
+	int option, err;
+
+	while ((option = next_option(argc, argv, VIEW_LETTERS, options)) != OPTION_END) {
+		if (option == OPTION_JSON)
+			json = true;
+		else if (take_view_option(&wanted, option))
+			return -1;
+	}
+	if (expect_arguments(argc, argv, 1, 1))
+		return -1;
+	err = ev5_view_open(&view, &wanted) ?: ev5_annotate(&view, argv[optind], json, stdout);
+	ev5_view_close(&view);
+	return err;
+}
+
+const struct command annotate_command = {
+	"annotate", "a function's instructions, with source lines and shares",
+	"annotate SYMBOL [OPTION]...\n\n"
+	"  --json\n"
+	VIEW_USAGE, run
+};

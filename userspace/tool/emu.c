@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "emu.h"
+#include "emu/trace.h"
+#include "tool.h"
+
+enum { OPTION_DECIMAL = OPTION_FIRST_OWN };
+
+static int emu_replay(int argc, char **argv)
+{
+	static const struct option options[] = {
+		SAMPLING_OPTIONS, { "decimal", no_argument, NULL, OPTION_DECIMAL }, {}
+	};
+	struct ev5_sampling sampling = { .start_flags = EV5PROF_START_INSIST_JITTER };
+	struct ev5_account totals;
+	struct ev5_trace trace;
+	bool decimal = false;
+	int option, err;
+
+	while ((option = next_option(argc, argv, "s:o:", options)) != OPTION_END) {
+		if (option == OPTION_DECIMAL)
+			decimal = true;
+		else if (take_sampling_option(&sampling, option))
+			return -1;
+	}
+	if (expect_arguments(argc, argv, 1, 1) || ev5_trace_open(&trace, argv[optind], decimal))
+		return -1;
+	complete_sampling(&sampling);
+	err = ev5_replay(&trace, &sampling, &totals);
+	ev5_lines_close(&trace.lines);
+	if (!err)
+		say_totals(&totals, sampling.output);
+	return err;
+}
+
+static int emu_run(int argc, char **argv)
+{
+	struct ev5_trace script;
+	int err;
+
+	if (parse_flag(argc, argv, NULL, NULL) || expect_arguments(argc, argv, 1, 1) ||
+	    ev5_trace_open(&script, argv[optind], false))
+		return -1;
+	err = ev5_run_script(&script, stdout);
+	ev5_lines_close(&script.lines);
+	return err;
+}
+
+static int run(int argc, char **argv)
+{
+	static const char *const names[] = { "read", "write", "rates", "replay", "run" };
+	static int (*const parts[])(int, char **) = {
+		emu_read, emu_write, emu_rates, emu_replay, emu_run,
+	};
+	int part;
+
+	if (next_option(argc, argv, "+", &(struct option){}) != OPTION_END ||
+	    expect_arguments(argc, argv, 1, argc))
+		return -1;
+	part = parse_choice(argv[optind], "emu", names, COUNT_OF(names));
+	if (part < 0)
+		return -1;
+	argc -= optind;
+	argv += optind;
+	/* Makes getopt begin anew. */
+	optind = 0;
+	return parts[part](argc, argv);
+}
+
+const struct command emu_command = {
+	"emu", "inspect and drive the emulated 21164",
+	"emu read|write|rates|replay|run ... (see --help)\n\n"
+	"  read [-C CPUS] [--json]\n"
+	"      decode each CPU's register, muxes, requests, count and reload\n"
+	"  write PMCTR [MUX1 MUX2] [-C CPUS] [--clear BITS]\n"
+	"      set the register, while no source runs\n"
+	"  rates [EVENT=RATE]... [--json]\n"
+	"      show or set the synthetic events per cycle, such as loads=0.25\n"
+	"  replay TRACE|- [-s SOURCE[@INTERVAL]]... [-o FILE] [--user|--kernel] [--decimal]\n"
+	"      make a profile of lines like '0x120001000 user loads 300'; needs feed=manual\n"
+	"  run SCRIPT|-\n"
+	"      run trace lines, 'write PMCTR [MUX1 MUX2]' and 'clear BITS' on the model\n"
+	"      alone, with no module, and print its state after each\n", run
+};

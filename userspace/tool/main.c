@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "tool.h"
+
+#define EXIT_MISUSE	2
+#define MAX_OPTIONS	32
+
+static const struct command *const commands[] = {
+	&record_command, &report_command, &annotate_command, &export_command, &list_command,
+	&query_command, &set_command, &start_command, &stop_command, &status_command,
+	&dump_command, &emu_command,
+};
+
+static const struct command *current;
+
+void say(const char *text)
+{
+	char *escaped = ev5_escape(text, "");
+
+	fprintf(stderr, "ev5prof: %s\n", escaped);
+	free(escaped);
+}
+
+static void set_option_error(int option, const char *word)
+{
+	struct ev5_words name = strncmp(word, "--", 2) || (option != ':' && optopt && optopt < 128) ?
+				ev5_words("-%c", optopt) : ev5_words("%s", word);
+
+	ev5_set_error(true, "%s %s; see 'ev5prof %s --help'", name.text,
+		      option == ':' ? "needs a value" : "is no option here", current->name);
+}
+
+int next_option(int argc, char **argv, const char *letters, const struct option *options)
+{
+	struct option all[MAX_OPTIONS + 1] = { { "help", no_argument, NULL, 'h' } };
+	bool in_order = *letters == '+';
+	int option;
+
+	for (size_t i = 0; i < MAX_OPTIONS - 1 && options[i].name; i++)
+		all[i + 1] = options[i];
+	option = getopt_long(argc, argv,
+			     ev5_words("%s:h%s", in_order ? "+" : "", letters + in_order).text, all, NULL);
+	if (option == 'h') {
+		printf("usage: ev5prof %s", current->usage);
+		exit(EXIT_SUCCESS);
+	}
+	if (option != ':' && option != OPTION_BAD)
+		return option;
+	set_option_error(option, argv[optind - 1]);
+	return OPTION_BAD;
+}
+
+int parse_flag(int argc, char **argv, const char *name, bool *flag)
+{
+	const struct option options[] = { { name, no_argument, NULL, OPTION_FIRST_OWN }, {} };
+	int option;
+
+	while ((option = next_option(argc, argv, "", options)) == OPTION_FIRST_OWN && flag)
+		*flag = true;
+	return option == OPTION_END ? 0 : -1;
+}
+
+int expect_arguments(int argc, char **argv, int least, int most)
+{
+	if (argc - optind > most)
+		return ev5_misuse("'%s' is one argument too many; see 'ev5prof %s --help'",
+				  argv[optind + most], current->name);
+	if (argc - optind < least)
+		return ev5_misuse("an argument is missing: ev5prof %.*s",
+				  (int)strcspn(current->usage, "\n"), current->usage);
+	return 0;
+}
+
+/* The index of @text among @choices, or -1. */
+int parse_choice(const char *text, const char *what, const char *const *choices, size_t count)
+{
+	struct ev5_words list = {};
+
+	for (size_t i = 0; i < count; i++) {
+		if (!strcasecmp(text, choices[i]))
+			return (int)i;
+		list = ev5_words("%s%s%s", list.text, !i ? "" : i + 1 < count ? ", " : " or ",
+				 choices[i]);
+	}
+	return ev5_misuse("%s takes %s, not '%s'", what, list.text, text);
+}
+
+static void print_commands(FILE *out)
+{
+	fputs("usage: ev5prof COMMAND [OPTION]...\n\n", out);
+	for (size_t i = 0; i < COUNT_OF(commands); i++)
+		fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+	fputs("\nTo begin: ev5prof record -- COMMAND; ev5prof report. Every command has --help.\n", out);
+}
+
+static int dispatch(int argc, char **argv)
+{
+	struct ev5_nearest nearest = { .typed = argv[0] };
+
+	for (size_t i = 0; i < COUNT_OF(commands); i++) {
+		current = commands[i];
+		if (!strcmp(argv[0], current->name))
+			return current->run(argc, argv);
+		ev5_nearest_try(&nearest, current->name);
+	}
+	return ev5_misuse("no command '%s'; nearest: %s (see 'ev5prof --help')", argv[0],
+			  nearest.names);
+}
+
+int main(int argc, char **argv)
+{
+	int status;
+
+	if (argc < 2 || !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") ||
+	    !strcmp(argv[1], "help")) {
+		print_commands(argc < 2 ? stderr : stdout);
+		return argc < 2 ? EXIT_MISUSE : EXIT_SUCCESS;
+	}
+	status = dispatch(argc - 1, argv + 1);
+	if ((fflush(stdout) || ferror(stdout)) && !status)
+		status = ev5_fail("cannot write the output: %s", strerror(errno));
+	if (status >= 0)
+		return status;
+	say(ev5_error());
+	return ev5_error_is_misuse() ? EXIT_MISUSE : EXIT_FAILURE;
+}

@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the commands share. Each returns its exit status, or -1 having set an error. */
+#ifndef EV5_TOOL_H
+#define EV5_TOOL_H
+
+#include <getopt.h>
+
+#include "device/device.h"
+#include "record/session.h"
+#include "util/grid.h"
+#include "util/text.h"
+#include "view/view.h"
+
+struct command {
+	const char *name;
+	const char *summary;
+	const char *usage;
+	int (*run)(int argc, char **argv);
+};
+
+extern const struct command list_command, query_command, set_command, start_command, stop_command,
+	status_command, dump_command, record_command, report_command, annotate_command,
+	export_command, emu_command;
+
+/* Options that have no letter, and that several commands take. */
+enum {
+	OPTION_END = -1,
+	OPTION_BAD = '?',
+	OPTION_JSON = 256,
+	OPTION_EXE,
+	OPTION_PROCESS,
+	OPTION_THREAD,
+	OPTION_OBJECT,
+	OPTION_TIME,
+	OPTION_IDLE,
+	OPTION_CHARGE_SYSCALLS,
+	OPTION_INLINE,
+	OPTION_USER,
+	OPTION_KERNEL,
+	OPTION_FIRST_OWN,
+};
+
+#define JSON_OPTION	{ "json", no_argument, NULL, OPTION_JSON }
+
+/* getopt_long() that serves --help, and sets an error where it returns OPTION_BAD. */
+int next_option(int argc, char **argv, const char *letters, const struct option *options);
+/* For a command whose only option is the flag @name, if that is not NULL. */
+int parse_flag(int argc, char **argv, const char *name, bool *flag);
+int expect_arguments(int argc, char **argv, int least, int most);
+int parse_choice(const char *text, const char *what, const char *const *choices, size_t count);
+/* One escaped line on standard error. */
+void say(const char *text);
+
+void json_source(struct json_object *json, const struct ev5prof_query *query);
+int print_source(struct ev5_device *device, const struct ev5_spec *spec, bool json);
+struct ev5_words interval_words(const struct ev5prof_query *query,
+				const struct ev5prof_interval *interval);
+struct ev5_words query_name(const struct ev5prof_query *query);
+/* The sources that run. Returns how many, or -1. */
+int query_running(struct ev5_device *device, struct ev5prof_query running[EV5PROF_COUNTERS]);
+
+/* The options of the commands that make a profile. */
+#define SAMPLING_OPTIONS					\
+	{ "source", required_argument, NULL, 's' },		\
+	{ "output", required_argument, NULL, 'o' },		\
+	{ "user", no_argument, NULL, OPTION_USER },		\
+	{ "kernel", no_argument, NULL, OPTION_KERNEL }
+
+int take_sampling_option(struct ev5_sampling *sampling, int option);
+void complete_sampling(struct ev5_sampling *sampling);
+void say_totals(const struct ev5_account *totals, const char *output);
+
+/* The options of the commands that read one. */
+#define VIEW_LETTERS	"i:s:C:"
+#define VIEW_OPTIONS							\
+	{ "input", required_argument, NULL, 'i' },			\
+	{ "source", required_argument, NULL, 's' },			\
+	{ "cpu", required_argument, NULL, 'C' },			\
+	{ "exe", required_argument, NULL, OPTION_EXE },			\
+	{ "process", required_argument, NULL, OPTION_PROCESS },		\
+	{ "pid", required_argument, NULL, OPTION_PROCESS },		\
+	{ "thread", required_argument, NULL, OPTION_THREAD },		\
+	{ "tid", required_argument, NULL, OPTION_THREAD },		\
+	{ "object", required_argument, NULL, OPTION_OBJECT },		\
+	{ "time", required_argument, NULL, OPTION_TIME },		\
+	{ "idle", no_argument, NULL, OPTION_IDLE },			\
+	{ "charge-syscalls", no_argument, NULL, OPTION_CHARGE_SYSCALLS }
+#define INLINE_OPTION	{ "inline", no_argument, NULL, OPTION_INLINE }
+#define VIEW_USAGE									\
+	"  -i FILE             the profile (default: ev5prof.data)\n"			\
+	"  -s SOURCE           the source (default: the first recorded)\n"		\
+	"  --process PID|NAME  only this process; like the next two, it may be repeated\n" \
+	"  --thread TID|NAME   only this thread\n"					\
+	"  --object NAME|PATH  only samples in this object\n"				\
+	"  -C CPUS             only these CPUs\n"					\
+	"  --time FROM-TO      only this part, from the start: 1.5s-3s, 10s-, -500ms\n"	\
+	"  --idle              include the idle task\n"					\
+	"  --charge-syscalls   charge the kernel's time to the system-call instruction\n" \
+	"  --exe FILE          names for a trace, or a copy of a file that has moved\n"
+
+int take_view_option(struct ev5_view_options *options, int option);
+
+#endif
