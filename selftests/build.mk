@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# The tests' part of the top Makefile.
+
+UNIT_TESTS := $(patsubst selftests/unit/%.c,$(OUT)/unit/%,$(wildcard selftests/unit/*.c))
+
+.PHONY: unit-tests kselftests
+unit-tests: $(UNIT_TESTS)
+
+$(OUT)/unit/%: selftests/unit/%.c $(wildcard selftests/*.h selftests/unit/*.h) $(LIBRARY)
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -Iselftests -DSELFTESTS='"$(CURDIR)/selftests"' \
+		$(LDFLAGS) -o $@ $< $(LIBRARY) $(LIBS) -lcmocka
+
+kselftests:
+	$(MAKE) -C selftests
+
+.PHONY: guest-floor bench-workload
+guest-floor: guest-module
+	@cp -pu --parents -t $(GUEST_DIR) selftests/bench/floor/*
+	+$(call kbuild,$(GUEST_DIR)/selftests/bench/floor)
+
+bench-workload:
+	$(MAKE) -C selftests $(CURDIR)/$(OUT)/selftests/timed

@@ -25,6 +25,7 @@ struct ev5_offer {
  * @compatible: optional; whether counters 1 and 2 can count these at once
  * @start: starts a counter on a CPU, as that CPU's tally says. Returns an
  *         &enum ev5prof_cpu_state, or an error if the attempt itself failed.
+ *         Lowers the offer's precision to what it got.
  * @stop: undoes a @start that returned EV5PROF_CPU_RUNNING, even if the CPU has
  *        gone offline since. When it returns, no overflow is being served.
  * @starved: optional; whether a running counter has since lost its hardware
@@ -37,7 +38,7 @@ struct ev5_backend {
 		      struct ev5_offer *offer, struct cpumask *uncovered);
 	bool (*compatible)(const struct ev5prof_event *on_counter1,
 			   const struct ev5prof_event *on_counter2);
-	int (*start)(unsigned int cpu, unsigned int counter, const struct ev5_offer *offer);
+	int (*start)(unsigned int cpu, unsigned int counter, struct ev5_offer *offer);
 	void (*stop)(unsigned int cpu, unsigned int counter);
 	bool (*starved)(unsigned int cpu, unsigned int counter);
 	void (*cpu_changed)(unsigned int cpu, bool online);

@@ -116,7 +116,7 @@ static int start_counter(struct emu_cpu *emu, void *arg)
 	return EV5PROF_CPU_RUNNING;
 }
 
-static int emu_start(unsigned int cpu, unsigned int counter, const struct ev5_offer *offer)
+static int emu_start(unsigned int cpu, unsigned int counter, struct ev5_offer *offer)
 {
 	struct start_args args = { counter, offer->counted.config };
 

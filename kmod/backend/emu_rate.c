@@ -110,6 +110,12 @@ static void plan_interrupt(struct emu_cpu *emu, unsigned int counter)
 	line->due_ns = time_of(line->due_events, line->rate);
 }
 
+static void plan_no_interrupt(struct emu_line *line)
+{
+	line->due_events = U64_MAX;
+	line->due_ns = KTIME_MAX;
+}
+
 static u64 earliest_interrupt(const struct emu_cpu *emu)
 {
 	return min3(emu->lines[0].due_ns, emu->lines[1].due_ns, emu->lines[2].due_ns);
@@ -197,8 +203,7 @@ void ev5_emu_schedule(struct emu_cpu *emu, unsigned long changed_counters)
 			continue;
 		line->rate = rate;
 		line->supplied = events_at(now, rate);
-		line->due_events = U64_MAX;
-		line->due_ns = KTIME_MAX;
+		plan_no_interrupt(line);
 		if (line->enabled && rate)
 			plan_interrupt(emu, counter);
 	}
@@ -210,6 +215,10 @@ void ev5_emu_schedule(struct emu_cpu *emu, unsigned long changed_counters)
 
 void ev5_emu_clock_init(struct emu_cpu *emu)
 {
+	unsigned int counter;
+
+	for (counter = 0; counter < EV5PROF_COUNTERS; counter++)
+		plan_no_interrupt(&emu->lines[counter]);
 	epoch_ns = ktime_get_ns();
 	hrtimer_setup(&emu->timer, timer_expired, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_PINNED_HARD);
 }

@@ -12,6 +12,8 @@
 #define SCALE_SHIFT	32
 #define PS_PER_MS	1000000000ULL
 #define MAX_LAG		2
+/* AMD's IBS refuses an event whose first period is no multiple of this. */
+#define FIRST_PERIOD_UNIT	16
 
 /* A period that was handed to perf: its length in the event's unit, and its throttling. */
 struct period {
@@ -144,6 +146,7 @@ static unsigned int lag_of(const struct ev5prof_event *counted)
 static void prepare(struct pmu_counter *counter, struct ev5_tally *tally,
 		    const struct ev5_offer *offer)
 {
+	struct period first;
 	unsigned int i;
 
 	*counter = (struct pmu_counter){
@@ -156,8 +159,10 @@ static void prepare(struct pmu_counter *counter, struct ev5_tally *tally,
 		counter->scale = mul_u64_u64_div_u64(ev5_pmu_units_per_ms(&offer->counted) *
 						     ev5_machine.cycle_ps,
 						     BIT_ULL(SCALE_SHIFT), PS_PER_MS);
+	first = next_period(counter);
+	first.length = ALIGN(first.length, FIRST_PERIOD_UNIT);
 	for (i = 0; i <= counter->lag; i++)
-		counter->queue[i] = next_period(counter);
+		counter->queue[i] = first;
 }
 
 static void pmu_stop(unsigned int cpu, unsigned int index)
@@ -179,7 +184,7 @@ static bool pmu_starved(unsigned int cpu, unsigned int index)
 	return READ_ONCE(event->state) == PERF_EVENT_STATE_ERROR;
 }
 
-static int pmu_start(unsigned int cpu, unsigned int index, const struct ev5_offer *offer)
+static int try_start(unsigned int cpu, unsigned int index, const struct ev5_offer *offer)
 {
 	struct pmu_counter *counter = per_cpu_ptr(&pmu_counters[index], cpu);
 	struct perf_event *event;
@@ -198,6 +203,20 @@ static int pmu_start(unsigned int cpu, unsigned int index, const struct ev5_offe
 		return EV5PROF_CPU_STARVED;
 	}
 	return EV5PROF_CPU_RUNNING;
+}
+
+/* The highest precision often has a single counter, and a lower one has others. */
+static int pmu_start(unsigned int cpu, unsigned int index, struct ev5_offer *offer)
+{
+	struct ev5_offer trial = *offer;
+	int state;
+
+	do {
+		state = try_start(cpu, index, &trial);
+	} while (state == EV5PROF_CPU_STARVED && trial.precise_ip--);
+	if (state == EV5PROF_CPU_RUNNING)
+		offer->precise_ip = per_cpu(pmu_counters[index], cpu).event->attr.precise_ip;
+	return state;
 }
 
 const struct ev5_backend ev5_pmu_backend = {

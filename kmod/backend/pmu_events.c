@@ -73,6 +73,13 @@ static bool is_implemented(const struct perf_event *event)
 	return true;
 }
 
+/* A package's counter is moved to another CPU, and only the system call asks for interrupts. */
+static bool can_sample(const struct perf_event *event, unsigned int cpu)
+{
+	return event->cpu == cpu && !(event->pmu->capabilities & PERF_PMU_CAP_NO_INTERRUPT) &&
+	       is_implemented(event);
+}
+
 /* Disabled, and as precise as this CPU allows, up to the offer's precision. */
 struct perf_event *ev5_pmu_create(const struct ev5_offer *offer, unsigned int cpu, u64 period,
 				  perf_overflow_handler_t handler, void *context)
@@ -96,8 +103,7 @@ struct perf_event *ev5_pmu_create(const struct ev5_offer *offer, unsigned int cp
 	} while (IS_ERR(event) && PTR_ERR(event) != -ENOMEM && precise_ip--);
 	if (IS_ERR(event))
 		return event;
-	/* A package's counter is moved to another CPU, and says nothing of this one's PC. */
-	if (event->cpu != cpu || !is_implemented(event)) {
+	if (!can_sample(event, cpu)) {
 		perf_event_release_kernel(event);
 		return ERR_PTR(-ENOENT);
 	}

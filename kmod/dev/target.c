@@ -196,10 +196,11 @@ int ev5_target_add(struct ev5_target *target, const struct ev5prof_target *reque
 		err = set_cgroup(target, request->id);
 	else
 		err = add_member(target, request);
+	if (err)
+		return err;
 	/* Pairs with the acquire in ev5_target_matches(). */
-	if (!err)
-		smp_store_release(&target->kind, request->kind);
-	return err;
+	smp_store_release(&target->kind, request->kind);
+	return 0;
 }
 
 void ev5_target_destroy(struct ev5_target *target)

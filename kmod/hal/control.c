@@ -146,7 +146,7 @@ static void tell(struct ev5_counter *counter, u64 clients, enum ev5prof_change c
 	if (ev5_source_is_raw(program->source))
 		record.event = program->event;
 	ev5_clients_tell_source(clients, &record);
-	if (change == EV5PROF_CHANGE_STARTED)
+	if (change == EV5PROF_CHANGE_STARTED || change == EV5PROF_CHANGE_INTERVAL)
 		ev5_counter_tell_gaps(counter, clients);
 }
 
@@ -336,10 +336,17 @@ static void sync_all(void)
 
 static void end_passive_listening(u64 clients)
 {
-	if (ev5_passive_clients & clients) {
-		ev5_passive_clients &= ~clients;
-		sync_all();
-	}
+	struct ev5_counter *counter;
+
+	if (!(ev5_passive_clients & clients))
+		return;
+	ev5_passive_clients &= ~clients;
+	sync_all();
+	/* The last counts must include the samples that are on their way. */
+	synchronize_rcu_expedited();
+	for_each_counter(counter)
+		if (ev5_counter_runs(counter))
+			tell(counter, clients & ~holders(counter), EV5PROF_CHANGE_STOPPED);
 }
 
 static int start_locked(unsigned int client, struct ev5prof_start *start,
@@ -475,10 +482,8 @@ void ev5_hal_forget(unsigned int client)
 	for_each_counter(counter) {
 		struct ev5_hold *hold = find_hold(counter, client);
 
-		if (hold) {
-			free_hold(hold);
-			ev5_counter_sync(counter);
-		}
+		if (hold)
+			end_holds(counter, hold, client);
 	}
 	mutex_unlock(&ev5_hal_mutex);
 }

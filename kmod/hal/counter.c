@@ -3,6 +3,7 @@
 #include <linux/cpuhotplug.h>
 #include <linux/log2.h>
 #include <linux/random.h>
+#include <linux/suspend.h>
 #include <linux/workqueue.h>
 
 #include "hal/counter.h"
@@ -58,10 +59,9 @@ static void load_tally(struct ev5_tally *tally, const struct ev5_program *progra
 static void set_state(struct ev5_counter *counter, unsigned int cpu, enum ev5prof_cpu_state state)
 {
 	struct placement *placement = placement_of(counter, cpu);
-	bool ordinary_start = placement->state == EV5PROF_CPU_UNUSED &&
-			      state == EV5PROF_CPU_RUNNING;
 
-	if (state != placement->state && !ordinary_start && cpu_present(cpu))
+	/* A first state is told after the notice of the start, as a gap if it is one. */
+	if (state != placement->state && placement->state != EV5PROF_CPU_UNUSED && cpu_present(cpu))
 		ev5_clients_tell_cpu(tally_of(counter, cpu)->listeners, counter->program.source,
 				     cpu, state);
 	placement->state = state;
@@ -192,7 +192,7 @@ int ev5_counter_check_coverage(const struct ev5_counter *counter, const struct c
 	return err;
 }
 
-/* Tells newcomers of the CPUs on which they will get no samples. */
+/* Tells clients of the CPUs on which they will get no samples. */
 void ev5_counter_tell_gaps(const struct ev5_counter *counter, u64 clients)
 {
 	unsigned int cpu;
@@ -244,6 +244,24 @@ static int cpu_going(unsigned int cpu)
 	return 0;
 }
 
+/* The boot CPU's counters can be reset by a suspend, which does not unplug it. */
+static int power_changed(struct notifier_block *block, unsigned long event, void *unused)
+{
+	unsigned int index;
+
+	if (event != PM_POST_SUSPEND && event != PM_POST_HIBERNATION)
+		return NOTIFY_DONE;
+	mutex_lock(&ev5_hal_mutex);
+	for (index = 0; index < EV5PROF_COUNTERS; index++) {
+		ev5_counter_restart(&ev5_counters[index]);
+		ev5_counter_tell_gaps(&ev5_counters[index], U64_MAX);
+	}
+	mutex_unlock(&ev5_hal_mutex);
+	return NOTIFY_OK;
+}
+
+static struct notifier_block power_notifier = { .notifier_call = power_changed };
+
 int ev5_counters_init(void)
 {
 	unsigned int index;
@@ -259,11 +277,13 @@ int ev5_counters_init(void)
 		return state;
 	}
 	hotplug_state = state;
+	register_pm_notifier(&power_notifier);
 	return 0;
 }
 
 void ev5_counters_exit(void)
 {
+	unregister_pm_notifier(&power_notifier);
 	cpuhp_remove_state(hotplug_state);
 	cancel_work_sync(&follow_cpus_work);
 }

@@ -17,13 +17,23 @@ static void unwind_to_interrupt(struct unwind_state *state)
 	unwind_next_frame(state);
 }
 
+/* A software event, such as a context switch, has made-up registers: a PC and a frame. */
+static void unwind_to_caller(struct unwind_state *state, const struct ev5_hit *hit)
+{
+	unwind_start(state, current, NULL, (void *)hit->regs->sp);
+	if (unwind_get_return_address(state) == hit->pc)
+		unwind_next_frame(state);
+}
+
 bool ev5_arch_walk_kernel_stack(struct ev5_frames *frames, const struct ev5_hit *hit)
 {
 	struct unwind_state state;
 
-	/* Either way, the first frame that is left is the PC's caller. */
+	/* In each case, the first frame that is left is the PC's caller. */
 	if (hit->precise)
 		unwind_to_interrupt(&state);
+	else if (!(hit->regs->flags & X86_EFLAGS_FIXED))
+		unwind_to_caller(&state, hit);
 	else
 		unwind_start(&state, current, hit->regs, NULL);
 	for (; !unwind_done(&state); unwind_next_frame(&state)) {

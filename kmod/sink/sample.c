@@ -59,8 +59,9 @@ static struct pt_regs *user_registers(const struct ev5_hit *hit)
 {
 	struct pt_regs *regs;
 
-	if (hit->mode == EV5PROF_MODE_USER)
-		return hit->precise ? task_pt_regs(current) : hit->regs;
+	/* A precise PC's mode is guessed from its address, and says nothing of the task. */
+	if (hit->mode == EV5PROF_MODE_USER && !hit->precise)
+		return hit->regs;
 	if (!current->mm || current->in_execve || current->flags & (PF_KTHREAD | PF_IO_WORKER))
 		return NULL;
 	regs = task_pt_regs(current);

@@ -43,10 +43,11 @@ static inline struct ev5_words ev5_spec_name(const struct ev5_spec *spec)
 	return ev5_source_name(spec->source, &spec->event);
 }
 
-/* The tolerance bounds only the slow choice. Near the floor a grant can be far off. */
+/* The tolerance bounds only the slow choice, so near the floor a grant can be far off. */
 static inline bool ev5_grant_is_far_off(u64 request, u64 granted)
 {
-	return ev5_max(request, granted) - ev5_min(request, granted) > request / 10;
+	/* Zero asks for the floor itself. */
+	return request && ev5_max(request, granted) - ev5_min(request, granted) > request / 10;
 }
 
 static inline bool ev5_spec_is_time(const struct ev5_spec *spec)

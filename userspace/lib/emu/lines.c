@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "emu/lines.h"
 
-#define SEPARATORS	",;\t|"
+#define SEPARATORS	"\t;|,"
 #define UTF8_MARK	"\xef\xbb\xbf"
 #define UTF8_NBSP	"\xc2\xa0"
 #define NBSP		0xa0
@@ -129,15 +129,33 @@ void ev5_lines_split_at_spaces(struct ev5_lines *lines)
 	split(lines, SEPARATORS " ");
 }
 
-/* The first one outside quotes is the line's only separator. */
+static size_t count_unquoted(const char *text, char wanted)
+{
+	bool quoted = false;
+	size_t count = 0;
+
+	for (text += strspn(text, " \t"); *text; text++) {
+		quoted ^= *text == '"';
+		count += !quoted && *text == wanted;
+	}
+	return count;
+}
+
+/* The commonest is the line's only separator: beside semicolons, a comma is a decimal one. */
 static void split_at_separator(struct ev5_lines *lines)
 {
-	const char *next = lines->text + strspn(lines->text, " \t");
-	bool quoted = false;
+	char separator[] = " ";
+	size_t most = 0;
 
-	for (; *next && (quoted || !strchr(SEPARATORS, *next)); next++)
-		quoted ^= *next == '"';
-	split(lines, (char[]){ *next ?: ' ', '\0' });
+	for (const char *candidate = SEPARATORS; *candidate; candidate++) {
+		size_t count = count_unquoted(lines->text, *candidate);
+
+		if (count > most) {
+			most = count;
+			*separator = *candidate;
+		}
+	}
+	split(lines, separator);
 }
 
 int ev5_lines_next(struct ev5_lines *lines)

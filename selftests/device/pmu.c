@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What only the PMU back end does: finding events, and sharing the hardware with perf. */
+#include <linux/perf_event.h>
+
+#include "device.h"
+
+#define MAX_SAMPLE_RATE	"/proc/sys/kernel/perf_event_max_sample_rate"
+
+static int open_pinned(__u64 config, int cpu)
+{
+	struct perf_event_attr attr = {
+		PERF_TYPE_HARDWARE, sizeof(attr), config, .sample_period = 1ULL << 30, .pinned = 1,
+	};
+
+	return syscall(SYS_perf_event_open, &attr, -1, cpu, -1, 0);
+}
+
+static bool has_cycles(void)
+{
+	int fd = open_pinned(PERF_COUNT_HW_CPU_CYCLES, 0);
+
+	close(fd);
+	return fd >= 0;
+}
+
+/* A pinned event that got no counter reads as the end of a file. */
+static void take_all_counters(int cpu)
+{
+	__u64 count;
+
+	while (read(open_pinned(PERF_COUNT_HW_CPU_CYCLES, cpu), &count, sizeof(count)) > 0)
+		;
+}
+
+TEST(auto_takes_the_pmu_where_cycles_can_be_sampled)
+{
+	struct ev5prof_info info;
+
+	ASSERT_EQ(0, CALL(load_and_open(""), INFO, &info));
+	EXPECT_EQ(has_cycles() ? EV5PROF_BACKEND_PMU : EV5PROF_BACKEND_EMU, info.backend);
+}
+
+TEST(every_source_is_available_or_says_why_not)
+{
+	int fd = load_and_open("backend=pmu");
+	__u64 uncovered = 0;
+	struct ev5prof_query cycles = {
+		EV5PROF_TOTAL_CYCLES, .uncovered = { (unsigned long)&uncovered, sizeof(uncovered) },
+	};
+
+	for (__u32 source = 0; source < EV5PROF_TABLE_SOURCES; source++) {
+		struct ev5prof_query state = query(fd, source);
+
+		EXPECT_EQ(state.reason ? EOPNOTSUPP : 0, start(fd, source));
+		EXPECT_EQ(state.reason ? EOPNOTSUPP : 0, stop(fd, source));
+		EXPECT_FALSE(state.flags & EV5PROF_SOURCE_SYNTHETIC);
+	}
+	EXPECT_EQ(EV5PROF_AVAILABLE, query(fd, EV5PROF_TIME).reason);
+	EXPECT_EQ(EV5PROF_NO_EQUIVALENT, query(fd, EV5PROF_4ISSUE).reason);
+	ASSERT_EQ(0, CALL(fd, QUERY, &cycles));
+	EXPECT_EQ(has_cycles() ? EV5PROF_AVAILABLE : EV5PROF_PMU_REFUSES, cycles.reason);
+	EXPECT_EQ(!has_cycles(), uncovered & 1);
+	EXPECT_EQ(EOPNOTSUPP, TRY(fd, START, start, EV5PROF_RAW1, .event = PERF(TRACEPOINT, 1)));
+	EXPECT_EQ(EOPNOTSUPP, TRY(fd, START, start, EV5PROF_RAW1, .event = PERF(SOFTWARE, 999)));
+	EXPECT_EQ(EOPNOTSUPP, TRY(fd, EMU_READ, emu_state));
+}
+
+TEST(the_pmu_has_no_conflict_between_branch_events)
+{
+	int fd = load_and_open("backend=pmu");
+
+	if (query(fd, EV5PROF_BRANCH_INSTRUCTIONS).reason ||
+	    query(fd, EV5PROF_BRANCH_MISPREDICTIONS).reason)
+		SKIP(return, "this PMU lacks the branch events");
+	EXPECT_EQ(0, start(fd, EV5PROF_BRANCH_INSTRUCTIONS));
+	EXPECT_EQ(0, start(fd, EV5PROF_BRANCH_MISPREDICTIONS));
+}
+
+TEST(a_counter_without_hardware_is_reported_as_that)
+{
+	int fd = load_and_open("backend=pmu"), cpus = sysconf(_SC_NPROCESSORS_ONLN);
+
+	if (!has_cycles() || cpus < 2)
+		SKIP(return, "needs hardware counters and two CPUs");
+	take_all_counters(0);
+	ASSERT_EQ(0, start(fd, EV5PROF_TOTAL_CYCLES));
+	EXPECT_EQ(EV5PROF_CPU_STARVED, account(fd, EV5PROF_TOTAL_CYCLES, 0).state);
+	EXPECT_EQ(EV5PROF_CPU_RUNNING, account(fd, EV5PROF_TOTAL_CYCLES, 1).state);
+	EXPECT_NE(NULL, next_record(read_records(fd, 4096), NULL, EV5PROF_RECORD_CPU));
+	ASSERT_EQ(0, stop(fd, EV5PROF_TOTAL_CYCLES));
+	for (int cpu = 1; cpu < cpus; cpu++)
+		take_all_counters(cpu);
+	EXPECT_EQ(ENOSPC, start(fd, EV5PROF_TOTAL_CYCLES));
+	EXPECT_FALSE(runs(fd, EV5PROF_TOTAL_CYCLES));
+}
+
+TEST(throttling_by_perf_is_counted)
+{
+	int fd = load_and_open("backend=pmu"), limit = open(MAX_SAMPLE_RATE, O_RDWR);
+	char before[16] = {};
+	__u64 until = now() + 10000 * MS;
+
+	ASSERT_GT(read(limit, before, sizeof(before) - 1), 0);
+	ASSERT_EQ(3, pwrite(limit, "300", 3, 0));
+	EXPECT_EQ(0, start_at(fd, EV5PROF_TIME, 2000));
+	pin(0);
+	while (!account(fd, EV5PROF_TIME, 0).counts.perf_throttles && now() < until)
+		;
+	EXPECT_GT(account(fd, EV5PROF_TIME, 0).counts.perf_throttles, 0);
+	EXPECT_GT(pwrite(limit, before, strlen(before), 0), 0);
+}
+
+int main(int argc, char **argv)
+{
+	return run_tests(argc, argv);
+}

@@ -1,0 +1,123 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# Shares and totals against workloads whose truth is known, on both back ends.
+
+# shellcheck source=selftests/tool/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+test_known_shares_and_cpu_time() {
+	local backend
+
+	for backend in emu pmu; do
+		load_exact backend=$backend
+		record "$WORK/shares" 1000
+		report
+		near "$backend sixty" 'share("sixty")' 60 2
+		near "$backend thirty" 'share("thirty")' 30 2
+		near "$backend ten" 'share("ten")' 10 2
+		near "$backend samples x interval / CPU time" '.samples * 65536 / .cpu_time_ns' 1 0.02
+		holds ".backend == \"$backend\" and .lost + .missed + .throttled == 0"
+		near "$backend margin" '.rows[0].margin' '196 * (0.24 / .samples | sqrt)' 0.02
+	done
+}
+
+test_a_loop_in_lockstep_with_the_clock_is_reported_truly() {
+	local backend
+
+	for backend in emu pmu; do
+		load_exact backend=$backend
+		ev5prof record -s time@131us "$WORK/lockstep" 131072 10000 2>/dev/null
+		report
+		holds '.ticks == 2 and .jitter'
+		near "$backend with jitter" 'share("tenth")' 10 2
+		# The workload would prove nothing if it did not fool equal periods.
+		ev5prof record -s time@131us --no-jitter "$WORK/lockstep" 131072 1000 2>/dev/null
+		report
+		echo "$backend without: $(value 'share("tenth")')"
+		holds 'share("tenth") - 10 | fabs > 5'
+	done
+}
+
+test_page_faults_are_counted_exactly() {
+	load_exact backend=pmu
+	# The counter is the CPU's, so the recorder's own faults must not come in between.
+	ev5prof record -s perf:page-faults@256 --no-jitter chrt -f 1 "$WORK/calls" fault 50000 \
+		>faults 2>/dev/null
+	report
+	near samples .samples "$(cat faults) / 256" 2
+	holds '.source == "perf:page-faults" and .rows[0].symbol == "touch_pages"'
+}
+
+test_synthetic_sources_follow_their_rates() {
+	load_exact backend=emu
+	ev5prof emu rates instructions=1.5 >/dev/null
+	ev5prof record -s total-issues@1M -s total-cycles@500k -s load-instructions@100k --no-jitter \
+		--user "$WORK/shares" 500 2>/dev/null
+	report --ratio total-issues/total-cycles
+	near 'instructions per cycle' .ratio 1.5 0.03
+	report --ratio load-instructions/cycles
+	near 'loads per cycle' .ratio 0.2 0.004
+	holds '[.sources[].synthetic] == [true, false, true]'
+}
+
+needs_counters() {
+	ev5prof query total-issues --json >query.json
+	[ "$(value .supported query.json)" = true ] || skip "needs hardware counters"
+}
+
+# A millisecond of the workload is a million instructions, each of which takes a cycle.
+test_hardware_counters_give_the_true_counts() {
+	load_exact backend=pmu
+	needs_counters
+	ev5prof record -s total-cycles@655360 -s total-issues@6553600 --no-jitter --user \
+		"$WORK/shares" 2000 2>stderr
+	has 'total-issues runs as a raw source on counter 1' stderr
+	report --ratio total-issues/total-cycles
+	near 'cycles / true' '.sources[0].events / 2e9' 1 0.02
+	near 'instructions / true' '.sources[1].events / 2e9' 1 0.02
+	near 'their ratio' .ratio 1 0.02
+	ev5prof record -s cycles@65536 --user "$WORK/shares" 1000 2>stderr
+	report
+	near 'cycles with jitter / true' '.events / 1e9' 1 0.02
+	near 'sixty with jitter' 'share("sixty")' 60 2
+}
+
+test_folding_keeps_the_samples_and_saves_the_interrupts() {
+	local fold
+
+	for fold in 0 1; do
+		load_exact backend=pmu fold=$fold
+		needs_counters
+		ev5prof record -s total-cycles --no-jitter --user "$WORK/shares" 1000 2>/dev/null
+		report
+		ev5prof query total-cycles --json >fold$fold.json
+		mv report.json report$fold.json
+	done
+	jq -s . report0.json report1.json fold0.json fold1.json >report.json
+	near 'folded / unfolded samples' '.[1].samples / .[0].samples' 1 0.02
+	near 'unfolded / folded interrupts' '.[2].interrupts / .[3].interrupts' 10 0.5
+}
+
+test_filters_choose_by_time_object_and_process() {
+	load_exact
+	record --user "$WORK/family" exec 100 "$WORK/shares" 200
+	report --process shares
+	holds 'share("before_fork") == 0 and share("sixty") > 50 and .samples + .filtered == .kept'
+	report --object family
+	near 'before the fork' 'share("before_fork")' 50 4
+	report --time -90ms
+	holds 'share("before_fork") > 90 and .samples + .filtered == .kept'
+	report --time 0.25s-
+	holds 'share("before_fork") + share("after_fork") == 0 and .samples > 0'
+}
+
+test_idle_samples_are_shown_only_on_request() {
+	load_exact backend=emu
+	ev5prof record -a -d 200ms 2>/dev/null
+	report --by process
+	holds '.idle > 200 and all(.rows[]; .process != "[idle]")'
+	report --by process --idle
+	holds '.rows[0].process == "[idle]" and .samples == .kept'
+}
+
+run_tests "$@"

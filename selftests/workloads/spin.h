@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Work of a known size. Under --icount an instruction is a nanosecond. */
+#ifndef SPIN_H
+#define SPIN_H
+
+#define NOINLINE	__attribute__((noipa))
+#define MS		1000000UL
+/* In one round of the loop below. */
+#define SPIN_INSTRUCTIONS	100
+
+static inline __attribute__((always_inline)) void spin(unsigned long instructions)
+{
+	unsigned long rounds = instructions / SPIN_INSTRUCTIONS ?: 1;
+
+#ifdef __aarch64__
+	asm volatile("1: .rept 98; nop; .endr; subs %0, %0, 1; b.ne 1b" : "+r"(rounds) : : "cc");
+#else
+	asm volatile("1: .rept 98; nop; .endr; dec %0; jnz 1b" : "+r"(rounds) : : "cc");
+#endif
+}
+
+/* After a call, keeps it from becoming a jump. */
+static inline __attribute__((always_inline)) void stay(void)
+{
+	asm volatile("");
+}
+
+#define SPINNER(name)					\
+	static NOINLINE void name(unsigned long amount)	\
+	{						\
+		spin(amount);				\
+	}
+
+#endif
