@@ -19,7 +19,7 @@ LIBS := -ldw -lelf -lzstd -lz -llzma -ljson-c -lcapstone -liberty -lm
 ifneq ($(SYSROOT),)
 SYSROOT_LIBS := $(SYSROOT)/usr/lib/$(CROSS_COMPILE:-=)
 LANGUAGE += -idirafter $(SYSROOT)/usr/include
-LIBS := -L$(SYSROOT_LIBS) -Wl,-rpath-link,$(SYSROOT_LIBS) $(LIBS)
+LIBS := --sysroot=$(SYSROOT) -L$(SYSROOT_LIBS) -Wl,-rpath-link,$(SYSROOT_LIBS) $(LIBS)
 endif
 
 MODEL_SOURCES := kmod/hal/interval.c kmod/hal/sources.c kmod/backend/pmctr.c \

@@ -46,40 +46,6 @@ int ev5_emu_call(unsigned int cpu, int (*function)(struct emu_cpu *, void *), vo
 	return call.result;
 }
 
-/* Folding: the emulator itself acknowledges every overflow but the wanted one. */
-void ev5_emu_advance(struct emu_cpu *emu, unsigned int counter, u64 events)
-{
-	struct emu_line *line = &emu->lines[counter];
-	u64 overflows = pmctr_advance(&emu->chip, counter, events);
-
-	if (!line->enabled)
-		return;
-	line->folded += overflows;
-	if (line->folded < line->wanted)
-		pmctr_clear(&emu->chip, PMCTR_REQUEST(counter));
-}
-
-static void begin_period(struct emu_cpu *emu, unsigned int counter, const struct ev5_tally *tally)
-{
-	struct emu_line *line = &emu->lines[counter];
-
-	line->folded = 0;
-	line->wanted = ev5_tally_span(tally) + tally->extra;
-	if (tally->jitter)
-		pmctr_preload(&emu->chip, counter, tally->preload);
-}
-
-/* Takes the interrupt of an enabled counter whose request is latched. */
-void ev5_emu_serve(struct emu_cpu *emu, unsigned int counter, const struct ev5_hit *hit)
-{
-	struct ev5_tally *tally = emu_tally(emu, counter);
-	struct emu_line *line = &emu->lines[counter];
-
-	pmctr_clear(&emu->chip, PMCTR_REQUEST(counter));
-	ev5_overflow(tally, line->wanted, line->folded - line->wanted, hit);
-	begin_period(emu, counter, tally);
-}
-
 static void emu_offer(unsigned int counter, const struct ev5prof_event *event,
 		      struct ev5_offer *offer, struct cpumask *uncovered)
 {
@@ -105,13 +71,13 @@ static bool emu_compatible(const struct ev5prof_event *on_counter1,
 static int start_counter(struct emu_cpu *emu, void *arg)
 {
 	const struct start_args *args = arg;
-	const struct ev5_tally *tally = emu_tally(emu, args->counter);
+	const struct ev5_tally *tally = &emu->tallies[args->counter];
 
 	if (!emu->online)
 		return EV5PROF_CPU_OFFLINE;
 	pmctr_start(&emu->chip, args->counter, args->event, 1U << tally->event_shift);
 	emu->lines[args->counter].enabled = true;
-	begin_period(emu, args->counter, tally);
+	emu_begin_period(emu, args->counter, tally);
 	ev5_emu_schedule(emu, BIT(args->counter));
 	return EV5PROF_CPU_RUNNING;
 }
@@ -130,7 +96,7 @@ static int stop_counter(struct emu_cpu *emu, void *arg)
 	pmctr_stop(&emu->chip, counter);
 	/* A latched request is still delivered, and finds the reload zero. */
 	if (emu->online && emu->chip.requests & PMCTR_REQUEST(counter))
-		ev5_emu_serve(emu, counter, &(struct ev5_hit){});
+		emu_serve(emu, counter, &(struct ev5_hit){});
 	emu->lines[counter].enabled = false;
 	ev5_emu_schedule(emu, BIT(counter));
 	return 0;
@@ -172,7 +138,7 @@ static int read_chip(struct emu_cpu *emu, void *arg)
 	state->mux2 = emu->chip.mux2;
 	state->requests = emu->chip.requests;
 	for (counter = 0; counter < EV5PROF_COUNTERS; counter++) {
-		const struct ev5_tally *tally = emu_tally(emu, counter);
+		const struct ev5_tally *tally = &emu->tallies[counter];
 		u64 count = READ_ONCE(tally->count);
 
 		/* As it would stand had each folded overflow been an interrupt. */
@@ -220,7 +186,7 @@ void ev5_emu_init(void)
 	for_each_possible_cpu(cpu) {
 		struct emu_cpu *emu = per_cpu_ptr(&emu_cpus, cpu);
 
-		emu->cpu = cpu;
+		emu->tallies = per_cpu_ptr(&ev5_tallies[0], cpu);
 		ev5_emu_clock_init(emu);
 	}
 }

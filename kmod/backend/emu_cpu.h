@@ -17,6 +17,7 @@
  * @supplied: how many events of that rate's stream the counter has had
  * @due_events: where in the stream the next interrupt falls
  * @due_ns: when that is; KTIME_MAX for never
+ * @period_ns: from one interrupt to the next, without jitter or throttling
  */
 struct emu_line {
 	bool enabled;
@@ -26,6 +27,7 @@ struct emu_line {
 	u64 supplied;
 	u64 due_events;
 	u64 due_ns;
+	u64 period_ns;
 };
 
 /* Touched only by its CPU with interrupts off, or by anyone while that is offline. */
@@ -33,26 +35,55 @@ struct emu_cpu {
 	struct pmctr chip;
 	struct emu_line lines[EV5PROF_COUNTERS];
 	struct hrtimer timer;
-	unsigned int cpu;
+	struct ev5_tally *tallies;
 	bool online;
 };
 
-static inline struct ev5_tally *emu_tally(const struct emu_cpu *emu, unsigned int counter)
-{
-	return per_cpu_ptr(&ev5_tallies[counter], emu->cpu);
-}
-
 /* The events that the counter can take until it must interrupt. */
-static inline u64 emu_headroom(const struct emu_cpu *emu, unsigned int counter)
+static __always_inline u64 emu_headroom(const struct emu_cpu *emu, unsigned int counter)
 {
 	const struct emu_line *line = &emu->lines[counter];
 
 	return pmctr_events_until(&emu->chip, counter, line->wanted - line->folded);
 }
 
+/* Folding: the emulator itself acknowledges every overflow but the wanted one. */
+static __always_inline void emu_advance(struct emu_cpu *emu, unsigned int counter, u64 events)
+{
+	struct emu_line *line = &emu->lines[counter];
+	u64 overflows = pmctr_advance(&emu->chip, counter, events);
+
+	if (!line->enabled)
+		return;
+	line->folded += overflows;
+	if (line->folded < line->wanted)
+		pmctr_clear(&emu->chip, PMCTR_REQUEST(counter));
+}
+
+static __always_inline void emu_begin_period(struct emu_cpu *emu, unsigned int counter,
+					     const struct ev5_tally *tally)
+{
+	struct emu_line *line = &emu->lines[counter];
+
+	line->folded = 0;
+	line->wanted = ev5_tally_span(tally) + tally->extra;
+	if (tally->jitter)
+		pmctr_preload(&emu->chip, counter, tally->preload);
+}
+
+/* Takes the interrupt of an enabled counter whose request is latched. */
+static __always_inline void emu_serve(struct emu_cpu *emu, unsigned int counter,
+				      const struct ev5_hit *hit)
+{
+	struct ev5_tally *tally = &emu->tallies[counter];
+	struct emu_line *line = &emu->lines[counter];
+
+	pmctr_clear(&emu->chip, PMCTR_REQUEST(counter));
+	ev5_overflow(tally, line->wanted, line->folded - line->wanted, hit);
+	emu_begin_period(emu, counter, tally);
+}
+
 int ev5_emu_call(unsigned int cpu, int (*function)(struct emu_cpu *, void *), void *arg);
-void ev5_emu_advance(struct emu_cpu *emu, unsigned int counter, u64 events);
-void ev5_emu_serve(struct emu_cpu *emu, unsigned int counter, const struct ev5_hit *hit);
 
 void ev5_emu_clock_init(struct emu_cpu *emu);
 void ev5_emu_catch_up(struct emu_cpu *emu);

@@ -28,7 +28,7 @@ static unsigned int serve_requests(struct emu_cpu *emu, const struct ev5prof_emu
 		pmctr_clear(&pending, PMCTR_REQUEST(counter));
 		if (emu->lines[counter].enabled) {
 			hit.time = ktime_get_ns();
-			ev5_emu_serve(emu, counter, &hit);
+			emu_serve(emu, counter, &hit);
 			served++;
 		}
 	}
@@ -50,7 +50,7 @@ static u64 feed_some(struct emu_cpu *emu, const struct ev5prof_emu_batch *batch,
 			events = min(events, emu_headroom(emu, counter));
 	}
 	for_each_set_bit(counter, &counting, EV5PROF_COUNTERS)
-		ev5_emu_advance(emu, counter, events);
+		emu_advance(emu, counter, events);
 	return events;
 }
 

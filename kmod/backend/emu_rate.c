@@ -78,7 +78,7 @@ static u64 events_at(u64 ns, u64 rate)
 }
 
 /* Rounded up. Split, so that nothing overflows and cycles need no real division. */
-static u64 time_of(u64 events, u64 rate)
+static __always_inline u64 time_of(u64 events, u64 rate)
 {
 	u64 ps = ev5_machine.cycle_ps;
 	u64 cycles = events;
@@ -92,17 +92,17 @@ static u64 time_of(u64 events, u64 rate)
 	return epoch_ns + ns + DIV_ROUND_UP(cycles % PS_PER_NS * ps, PS_PER_NS);
 }
 
-static void supply_until(struct emu_cpu *emu, unsigned int counter, u64 events)
+static __always_inline void supply_until(struct emu_cpu *emu, unsigned int counter, u64 events)
 {
 	struct emu_line *line = &emu->lines[counter];
 
 	if (events > line->supplied) {
-		ev5_emu_advance(emu, counter, events - line->supplied);
+		emu_advance(emu, counter, events - line->supplied);
 		line->supplied = events;
 	}
 }
 
-static void plan_interrupt(struct emu_cpu *emu, unsigned int counter)
+static __always_inline void plan_interrupt(struct emu_cpu *emu, unsigned int counter)
 {
 	struct emu_line *line = &emu->lines[counter];
 
@@ -116,6 +116,13 @@ static void plan_no_interrupt(struct emu_line *line)
 	line->due_ns = KTIME_MAX;
 }
 
+static u64 period_events(const struct emu_cpu *emu, unsigned int counter)
+{
+	const struct ev5_tally *tally = &emu->tallies[counter];
+
+	return ev5_tally_stride(tally) << tally->event_shift;
+}
+
 static u64 earliest_interrupt(const struct emu_cpu *emu)
 {
 	return min3(emu->lines[0].due_ns, emu->lines[1].due_ns, emu->lines[2].due_ns);
@@ -125,20 +132,20 @@ static u64 earliest_interrupt(const struct emu_cpu *emu)
  * The model has no skid: it stops at the overflow, however late the timer is,
  * unless whole periods have gone by since.
  */
-static void interrupt(struct emu_cpu *emu, unsigned int counter, struct ev5_hit *hit)
+static __always_inline void interrupt_if_due(struct emu_cpu *emu, unsigned int counter,
+					     struct ev5_hit *hit)
 {
-	const struct ev5_tally *tally = emu_tally(emu, counter);
 	struct emu_line *line = &emu->lines[counter];
-	u64 period = ev5_tally_stride(tally) << tally->event_shift;
 	u64 events = line->due_events;
 
+	if (hit->time < line->due_ns)
+		return;
 	hit->late_ns = hit->time - line->due_ns;
-	/* A bound that spares the usual case its divisions. */
-	if (unlikely(hit->late_ns * PS_PER_NS * (EV5PROF_RATE_MAX / EV5PROF_RATE_ONE) >=
-		     period * ev5_machine.cycle_ps))
-		events += rounddown(events_at(hit->time, line->rate) - events, period);
+	if (unlikely(hit->late_ns >= line->period_ns))
+		events += rounddown(events_at(hit->time, line->rate) - events,
+				    period_events(emu, counter));
 	supply_until(emu, counter, events);
-	ev5_emu_serve(emu, counter, hit);
+	emu_serve(emu, counter, hit);
 	plan_interrupt(emu, counter);
 }
 
@@ -147,7 +154,6 @@ static enum hrtimer_restart timer_expired(struct hrtimer *timer)
 	struct emu_cpu *emu = container_of(timer, struct emu_cpu, timer);
 	struct pt_regs *regs = get_irq_regs();
 	struct ev5_hit hit = { .regs = regs, .time = ktime_get_ns() };
-	int counter;
 
 	/* Timers can also run outside an interrupt. The next real one takes the sample. */
 	if (unlikely(!regs)) {
@@ -156,9 +162,10 @@ static enum hrtimer_restart timer_expired(struct hrtimer *timer)
 	}
 	hit.pc = instruction_pointer(regs);
 	hit.mode = user_mode(regs) ? EV5PROF_MODE_USER : EV5PROF_MODE_KERNEL;
-	for (counter = EV5PROF_COUNTERS - 1; counter >= 0; counter--)
-		if (emu->lines[counter].due_ns <= hit.time)
-			interrupt(emu, counter, &hit);
+	/* In the chip's order; spelt out, so that each counter's fields are constants. */
+	interrupt_if_due(emu, 2, &hit);
+	interrupt_if_due(emu, 1, &hit);
+	interrupt_if_due(emu, 0, &hit);
 	hrtimer_set_expires(timer, earliest_interrupt(emu));
 	return HRTIMER_RESTART;
 }
@@ -204,8 +211,10 @@ void ev5_emu_schedule(struct emu_cpu *emu, unsigned long changed_counters)
 		line->rate = rate;
 		line->supplied = events_at(now, rate);
 		plan_no_interrupt(line);
-		if (line->enabled && rate)
+		if (line->enabled && rate) {
+			line->period_ns = time_of(period_events(emu, counter), rate) - epoch_ns;
 			plan_interrupt(emu, counter);
+		}
 	}
 	if (earliest_interrupt(emu) == KTIME_MAX)
 		hrtimer_try_to_cancel(&emu->timer);

@@ -77,13 +77,44 @@ static inline void pmctr_clear(struct pmctr *chip, u64 hwint_clr)
 	chip->requests &= ~hwint_clr;
 }
 
+/* An overflow is the carry out of this many low bits of the counter. */
+static inline unsigned int pmctr_carry_bits(u64 value, unsigned int counter)
+{
+	if (pmctr_get(value, PMCTR_CTL, counter) == PMCTR_CTL_FAST)
+		return 8;
+	return counter == 2 ? 14 : 16;
+}
+
+/* Adds events that the counter counts. Returns how many overflows they made. */
+static inline u64 pmctr_advance(struct pmctr *chip, unsigned int counter, u64 events)
+{
+	unsigned int bits = pmctr_carry_bits(chip->value, counter);
+	u64 old = pmctr_get(chip->value, PMCTR_CTR, counter);
+	u64 low = (1U << bits) - 1;
+	/* In two parts, because the whole sum could pass 64 bits. */
+	u64 overflows = (events >> bits) + (((events & low) + (old & low)) >> bits);
+
+	chip->value = pmctr_with(chip->value, PMCTR_CTR, counter, old + events);
+	if (!overflows || pmctr_get(chip->value, PMCTR_CTL, counter) < PMCTR_CTL_WRAP)
+		return 0;
+	chip->requests |= PMCTR_REQUEST(counter);
+	return overflows;
+}
+
+/* How many more events bring that many overflows, which is at least one. */
+static inline u64 pmctr_events_until(const struct pmctr *chip, unsigned int counter, u64 overflows)
+{
+	unsigned int bits = pmctr_carry_bits(chip->value, counter);
+
+	return (overflows << bits) -
+	       (pmctr_get(chip->value, PMCTR_CTR, counter) & ((1U << bits) - 1));
+}
+
 enum ev5prof_ev5_event pmctr_selected(const struct pmctr *chip, unsigned int counter);
 bool pmctr_counts(const struct pmctr *chip, unsigned int counter, enum ev5prof_ev5_event event,
 		  enum ev5prof_mode mode);
-u64 pmctr_advance(struct pmctr *chip, unsigned int counter, u64 events);
 void pmctr_count(struct pmctr *chip, enum ev5prof_ev5_event event, enum ev5prof_mode mode,
 		 u64 events);
-u64 pmctr_events_until(const struct pmctr *chip, unsigned int counter, u64 overflows);
 int pmctr_next_request(const struct pmctr *chip);
 
 #endif

@@ -52,7 +52,7 @@ static void load_tally(struct ev5_tally *tally, const struct ev5_program *progra
 		.jitter = program->jitter,
 		.fold = ev5_machine.fold,
 	};
-	ev5_tally_begin_period(tally, tally->reload);
+	ev5_tally_begin(tally);
 	ev5_throttle_init(&tally->throttle);
 }
 

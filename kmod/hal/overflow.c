@@ -16,17 +16,19 @@ static u64 draw(struct ev5_tally *tally, u64 bound)
 	return mul_u64_u64_shr(tally->random, bound, 64);
 }
 
-void ev5_tally_begin_period(struct ev5_tally *tally, u64 ticks)
+static __always_inline void draw_period(struct ev5_tally *tally)
 {
-	u64 period;
+	u64 period = tally->events / 2 + draw(tally, tally->events + 1);
 
-	if (!tally->jitter) {
-		tally->count = ticks;
-		return;
-	}
-	period = tally->events / 2 + draw(tally, tally->events + 1);
 	tally->count = ((period - 1) >> tally->event_shift) + 1;
 	tally->preload = (tally->count << tally->event_shift) - period;
+}
+
+void ev5_tally_begin(struct ev5_tally *tally)
+{
+	tally->count = tally->reload;
+	if (tally->jitter)
+		draw_period(tally);
 }
 
 /* Lowers the count, reloading it at each zero. Returns how many zeroes there were. */
@@ -83,7 +85,7 @@ void ev5_overflow(struct ev5_tally *tally, u64 planned, u64 late, const struct e
 		ev5_clients_deliver(tally, hit);
 		tally->skips = (struct ev5_skips){};
 		if (tally->jitter)
-			ev5_tally_begin_period(tally, reload);
+			draw_period(tally);
 	}
 	/* A feed is paced by its caller, and must not depend on the clock. */
 	if (likely(hit->regs) && ev5_throttle_tick(&tally->throttle))

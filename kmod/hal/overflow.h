@@ -93,7 +93,7 @@ static inline u64 ev5_tally_stride(const struct ev5_tally *tally)
 	return tally->fold ? tally->events >> tally->event_shift : 1;
 }
 
-void ev5_tally_begin_period(struct ev5_tally *tally, u64 ticks);
+void ev5_tally_begin(struct ev5_tally *tally);
 void ev5_overflow(struct ev5_tally *tally, u64 planned, u64 late, const struct ev5_hit *hit);
 
 /* The client layer provides this. */

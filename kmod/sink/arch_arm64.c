@@ -43,27 +43,10 @@ bool ev5_arch_is_32bit(struct pt_regs *regs)
 	return compat_user_mode(regs);
 }
 
-/* Pointer authentication keeps a signature in the bits above the address. */
-static u64 without_signature(u64 address)
-{
-	return address & GENMASK_ULL(vabits_actual - 1, 0);
-}
-
-/* AArch32 has no one layout of frames, so its stacks are not walked. */
-bool ev5_arch_read_frame(struct pt_regs *regs, unsigned long *frame, u64 *return_address)
-{
-	u64 words[2];
-
-	if (ev5_arch_is_32bit(regs) || !ev5_arch_read_user(words, *frame, sizeof(words)))
-		return false;
-	*frame = words[0];
-	*return_address = without_signature(words[1]);
-	return true;
-}
-
+/* AArch32 has no one layout of frames, and failing here keeps it from being walked. */
 bool ev5_arch_read_link(struct pt_regs *regs, u64 *words)
 {
-	words[0] = without_signature(regs->regs[30]);
+	words[0] = ev5_code_address(regs->regs[30]);
 	words[1] = 0;
 	return !ev5_arch_is_32bit(regs);
 }

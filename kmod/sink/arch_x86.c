@@ -57,33 +57,17 @@ bool ev5_arch_is_32bit(struct pt_regs *regs)
 	return !user_64bit_mode(regs);
 }
 
-static bool read_two_words(struct pt_regs *regs, unsigned long address, u64 *words)
+bool ev5_arch_read_link(struct pt_regs *regs, u64 *words)
 {
 	u32 narrow[2];
 
 	if (likely(!ev5_arch_is_32bit(regs)))
-		return ev5_arch_read_user(words, address, 2 * sizeof(*words));
-	if (!ev5_arch_read_user(narrow, address, sizeof(narrow)))
+		return ev5_arch_read_user(words, regs->sp, 2 * sizeof(*words));
+	if (!ev5_arch_read_user(narrow, regs->sp, sizeof(narrow)))
 		return false;
 	words[0] = narrow[0];
 	words[1] = narrow[1];
 	return true;
-}
-
-bool ev5_arch_read_frame(struct pt_regs *regs, unsigned long *frame, u64 *return_address)
-{
-	u64 words[2];
-
-	if (!read_two_words(regs, *frame, words))
-		return false;
-	*frame = words[0];
-	*return_address = words[1];
-	return true;
-}
-
-bool ev5_arch_read_link(struct pt_regs *regs, u64 *words)
-{
-	return read_two_words(regs, regs->sp, words);
 }
 
 void ev5_arch_read_registers(struct pt_regs *regs, u64 *words)

@@ -38,15 +38,25 @@ static u64 *close_part(u64 *at, enum ev5prof_part_type type, u32 length)
 	return at + 1 + length;
 }
 
-static u64 *write_user_parts(u64 *at, const struct ev5_format *format, struct pt_regs *regs,
+/* Returns the end of the part that it writes after the frames. */
+static u64 *write_user_frames(struct ev5_frames *frames, struct pt_regs *regs, u16 *flags)
+{
+	u64 link[EV5_LINK_WORDS];
+	bool readable = ev5_arch_read_link(regs, link);
+
+	if (!readable || !ev5_walk_user_stack(frames, regs))
+		*flags |= EV5PROF_SAMPLE_USER_CUT;
+	if (!readable)
+		return frames->next;
+	memcpy(frames->next + 1, link, sizeof(link));
+	return close_part(frames->next, EV5PROF_PART_LINK, EV5_LINK_WORDS);
+}
+
+static u64 *write_user_stack(u64 *at, const struct ev5_format *format, struct pt_regs *regs,
 			     u16 *flags)
 {
 	u32 bytes = format->stack_bytes;
 
-	if (format->flags & EV5PROF_CONFIG_USER_FRAMES && ev5_arch_read_link(regs, at + 1))
-		at = close_part(at, EV5PROF_PART_LINK, EV5_LINK_WORDS);
-	if (!(format->flags & EV5PROF_CONFIG_USER_STACK))
-		return at;
 	ev5_arch_read_registers(regs, at + 1);
 	at = close_part(at, EV5PROF_PART_USER_REGISTERS, EV5_REGISTER_WORDS);
 	if (!ev5_copy_user_stack(at + 1, &bytes, regs))
@@ -68,13 +78,14 @@ static struct pt_regs *user_registers(const struct ev5_hit *hit)
 	return user_mode(regs) ? regs : NULL;
 }
 
-static u64 *write_stacks(struct ev5prof_sample *sample, const struct ev5_format *format,
-			 const struct ev5_hit *hit, u16 *flags)
+/* Apart, so that a plain sample does not pay for its registers. */
+static noinline u64 *write_stacks(struct ev5prof_sample *sample, const struct ev5_format *format,
+				  const struct ev5_hit *hit, u16 *flags)
 {
 	struct ev5_frames frames = { sample->frames, sample->frames + format->max_frames };
 	bool in_kernel = hit->mode != EV5PROF_MODE_USER;
 	struct pt_regs *regs = user_registers(hit);
-	u64 *user_frames;
+	u64 *user_frames, *end;
 
 	if (in_kernel && format->flags & EV5PROF_CONFIG_KERNEL_STACK &&
 	    !ev5_arch_walk_kernel_stack(&frames, hit))
@@ -92,10 +103,12 @@ static u64 *write_stacks(struct ev5prof_sample *sample, const struct ev5_format 
 		*flags |= EV5PROF_SAMPLE_USER_CUT;
 		return user_frames;
 	}
-	if (format->flags & EV5PROF_CONFIG_USER_FRAMES && !ev5_walk_user_stack(&frames, regs))
-		*flags |= EV5PROF_SAMPLE_USER_CUT;
+	end = format->flags & EV5PROF_CONFIG_USER_FRAMES ? write_user_frames(&frames, regs, flags) :
+							   frames.next;
 	sample->user_depth = frames.next - user_frames;
-	return write_user_parts(frames.next, format, regs, flags);
+	if (format->flags & EV5PROF_CONFIG_USER_STACK)
+		end = write_user_stack(end, format, regs, flags);
+	return end;
 }
 
 static u64 *write_task(struct ev5prof_sample *sample, const struct ev5_format *format,

@@ -14,7 +14,16 @@ struct ev5_frames {
 	u64 *end;
 };
 
-static inline bool ev5_frames_push(struct ev5_frames *frames, u64 address)
+/* On arm64, pointer authentication keeps a signature in the bits above the address. */
+static __always_inline u64 ev5_code_address(u64 return_address)
+{
+#ifdef CONFIG_ARM64
+	return_address &= GENMASK_ULL(vabits_actual - 1, 0);
+#endif
+	return return_address;
+}
+
+static __always_inline bool ev5_frames_push(struct ev5_frames *frames, u64 address)
 {
 	if (frames->next == frames->end)
 		return false;
@@ -29,7 +38,6 @@ bool ev5_copy_user_stack(u64 *words, u32 *bytes, struct pt_regs *regs);
 bool ev5_arch_walk_kernel_stack(struct ev5_frames *frames, const struct ev5_hit *hit);
 bool ev5_arch_read_user(void *to, unsigned long from, size_t bytes);
 bool ev5_arch_is_32bit(struct pt_regs *regs);
-bool ev5_arch_read_frame(struct pt_regs *regs, unsigned long *frame, u64 *return_address);
 bool ev5_arch_read_link(struct pt_regs *regs, u64 *words);
 void ev5_arch_read_registers(struct pt_regs *regs, u64 *words);
 unsigned long ev5_arch_thread_pointer(void);

@@ -40,9 +40,7 @@ test_a_loop_in_lockstep_with_the_clock_is_reported_truly() {
 
 test_page_faults_are_counted_exactly() {
 	load_exact backend=pmu
-	# The counter is the CPU's, so the recorder's own faults must not come in between.
-	ev5prof record -s perf:page-faults@256 --no-jitter chrt -f 1 "$WORK/calls" fault 50000 \
-		>faults 2>/dev/null
+	ev5prof record -s perf:page-faults@256 --no-jitter "$WORK/calls" fault 50000 >faults 2>/dev/null
 	report
 	near samples .samples "$(cat faults) / 256" 2
 	holds '.source == "perf:page-faults" and .rows[0].symbol == "touch_pages"'

@@ -30,6 +30,7 @@ load() {
 }
 
 # The same for a test of shares. Its shortest interval of time is 65.536 us.
+# shellcheck disable=SC2120
 load_exact() {
 	[ "${EV5PROF_ICOUNT:-}" = 1 ] || skip "shares are exact only under --icount"
 	load clock_mhz=1000 "$@"
@@ -53,6 +54,7 @@ record() {
 }
 
 # report [OPTION...]: for the checks below.
+# shellcheck disable=SC2120
 report() {
 	ev5prof report --json "$@" >report.json
 }

@@ -23,12 +23,12 @@ check_whole_stacks() {
 
 	entry=$(readelf -h "$(command -v "$1")" | awk '/Entry point/ { print $4 }')
 	record --user --stacks dwarf "$@" >/dev/null
-	ev5prof export -f folded >folded
+	ev5prof export -f folded >stacks
 	report
 	near "$1: percent whole" "$(awk -F';' -v entry="+$entry" '
 		{ count = $NF; sub(/.* /, "", count); sub(/ [0-9]+$/, "", $2); all += count }
 		$2 ~ /^(_start|_dl_start_user|ld-linux.*)$/ || index($2, entry) { whole += count }
-		END { print 100 * whole / all }' folded)" 100 1
+		END { print 100 * whole / all }' stacks)" 100 1
 	near "$1: bytes per sample" "$(stat -c %s ev5prof.data) / .samples" 0 85
 	holds '.lost == 0'
 }
@@ -41,6 +41,19 @@ test_stacks_of_python_and_xz_reach_their_entry_point() {
 	check_whole_stacks "${PYTHON[@]}"
 }
 
+# The C library has several names for many functions, and the two tools choose differently.
+list_aliases() {
+	local library id
+
+	library=$(ldd /usr/bin/python3 | awk '$1 ~ /^libc\.so/ { print $3 }')
+	id=$(readelf -n "$library" | awk '/Build ID/ { print $3 }')
+	{
+		nm -D --defined-only "$library"
+		nm --defined-only "/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug" 2>/dev/null || :
+	} | awk '{ sub(/@.*/, "", $3); printf "%s\"%s\": \"%s\"", (NR > 1 ? "," : "{"), $3, $1 }
+		END { print "}" }' >addresses.json
+}
+
 compare_with_perf() {
 	perf record -q -e cpu-clock:u -c 65536 -o perf.data -- "$@" >/dev/null
 	perf report -q -i perf.data --stdio --no-demangle -F sample,dso,sym -t $'\t' 2>/dev/null |
@@ -48,14 +61,16 @@ compare_with_perf() {
 			{ samples: (.[0] | tonumber), object: .[1], symbol: .[2][4:] }]' >perf.json
 	record --user "$@" >/dev/null
 	report
-	jq -f "$SELFTESTS/tool/agreement.jq" --slurpfile perf perf.json report.json >agreement.json
+	jq -f "$SELFTESTS/tool/agreement.jq" --slurpfile perf perf.json \
+		--slurpfile addresses addresses.json report.json >agreement.json
 	echo "$1: $(value 'map("\(.symbol) \(.ours)/\(.theirs)") | join(", ")' agreement.json)"
 	holds 'length >= 10 and all(.[]; .agrees)' agreement.json
 }
 
 test_the_top_ten_functions_agree_with_perf() {
-	needs perf /usr/bin/python3 jq bash
+	needs perf /usr/bin/python3 nm readelf
 	load_exact
+	list_aliases
 	compare_with_perf "${PYTHON[@]}"
 	# shellcheck disable=SC2016
 	compare_with_perf bash -c 'for ((i = 0; i < 6000; i++)); do text=${i//1/one}$((i * i)); done'

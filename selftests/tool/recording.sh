@@ -183,8 +183,8 @@ test_churning_memory_on_another_cpu_harms_no_walk() {
 	load
 	for method in fp dwarf; do
 		ev5prof record --user --stacks $method -s time@500us "$WORK/frames" churns 20000 2>/dev/null
-		ev5prof export -f folded 2>/dev/null | grep ';leaf ' >folded
-		only '^frames;(\[cut\];)?[^;]+;misled;leaf [0-9]+$' folded
+		ev5prof export -f folded 2>/dev/null | grep ';leaf ' >stacks
+		only '^frames;(\[cut\];)?[^;]+;misled;leaf [0-9]+$' stacks
 	done
 }
 

@@ -7,9 +7,9 @@
 
 # The percentage of samples whose folded stack matches.
 folded_share() {
-	ev5prof export -f folded >folded 2>/dev/null
+	ev5prof export -f folded >stacks 2>/dev/null
 	awk -v pattern="$1" '{ all += $NF } $0 ~ pattern { some += $NF }
-		END { print 100 * some / all }' folded
+		END { print 100 * some / all }' stacks
 }
 
 stacks_near() {
@@ -49,8 +49,8 @@ test_kernel_stacks_join_the_user_stack() {
 	load_exact
 	for method in fp dwarf; do
 		record --stacks $method "$WORK/calls" syscall 20000 >/dev/null
-		stacks_near ';main;read_zeroes;[a-z_]*read;.*;vfs_read;read_zero[; ]' 75 25
-		lacks 'hrtimer_interrupt|ev5_' folded
+		stacks_near ';main;read_zeroes;[a-z_]*read;.*;ksys_read;vfs_read[; ]' 75 25
+		lacks 'hrtimer_interrupt|ev5_' stacks
 	done
 }
 
@@ -92,7 +92,7 @@ test_a_stack_that_is_too_deep_is_marked_as_cut() {
 		holds 'total("recurse") <= 100'
 		record --user --stacks $method --max-depth 400 "$WORK/frames" deep 30
 		stacks_near ';main;(recurse;)+leaf ' 100 3
-		same "$(grep -m 1 ';leaf ' folded | grep -o 'recurse;' | wc -l)" 301
+		same "$(grep -m 1 ';leaf ' stacks | grep -o 'recurse;' | wc -l)" 301
 	done
 	record --user --stacks dwarf --stack-size 512 "$WORK/frames" deep 30
 	stacks_near '^frames;\\[cut\\];(recurse;)+leaf ' 100 3

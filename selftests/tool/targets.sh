@@ -68,7 +68,7 @@ test_200_threads_at_once_are_all_named() {
 	load_exact
 	record --user "$WORK/family" threads 200 2
 	report --by thread
-	holds '[.rows[].thread | select(startswith("worker-"))] | unique | length == 200'
+	holds '[.rows[].thread | select(startswith("hand-"))] | unique | length == 200'
 	report
 	near in_thread 'share("in_thread")' 100 2
 }

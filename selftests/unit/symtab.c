@@ -43,7 +43,7 @@ static void the_plainest_alias_is_shown(void **state)
 
 static void a_jit_map_names_only_what_it_is_sure_of(void **state)
 {
-	char text[] = "\xef\xbb\xbf" "1000 10 first one\r\n0x2000 0x20 twice\n2000 20 twice\n"
+	char text[] = "\357\273\2771000 10 first one\r\n0x2000 0x20 twice\n2000 20 twice\n"
 		      "3000 40 old\n3020 40 new\nnonsense\n4000 ffffffffffffffff wraps\n5000 10 last";
 	FILE *map = fmemopen(text, strlen(text), "r");
 	struct ev5_symtab symtab = {};

@@ -19,7 +19,7 @@
 	{								\
 		const struct CMUnitTest tests[] = { __VA_ARGS__ };	\
 									\
-		return !!cmocka_run_group_tests(tests, NULL, NULL);	\
+		exit(!!cmocka_run_group_tests(tests, NULL, NULL));	\
 	}
 
 /* The call fails, and its message has @words in it. */

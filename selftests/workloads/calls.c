@@ -4,6 +4,7 @@
  * "fault". Prints the process's own count of faults.
  */
 #include <fcntl.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,6 +46,8 @@ static NOINLINE void touch_pages(long count)
 	long page = getpagesize();
 	volatile char *memory = mmap(NULL, count * page, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
+	/* The counter is the CPU's, so a recorder's own faults must not come in between. */
+	sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 });
 	madvise((void *)memory, count * page, MADV_NOHUGEPAGE);
 	while (count--)
 		memory[count * page] = 1;

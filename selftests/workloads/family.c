@@ -41,7 +41,7 @@ static void *worker(void *number)
 {
 	char name[16];
 
-	snprintf(name, sizeof(name), "worker-%d", (int)(long)number);
+	snprintf(name, sizeof(name), "hand-%d", (int)(long)number);
 	prctl(PR_SET_NAME, name);
 	pthread_barrier_wait(&gate);
 	in_thread(amount);

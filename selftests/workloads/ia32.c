@@ -17,4 +17,4 @@ void begin32(void)
 }
 
 asm(".text; .globl _start; .type _start, @function; _start: .cfi_startproc; .cfi_undefined eip;"
-    "xor %ebp, %ebp; call begin32; .cfi_endproc; .size _start, . - _start");
+	"xor %ebp, %ebp; call begin32; .cfi_endproc; .size _start, . - _start");

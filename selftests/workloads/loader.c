@@ -10,7 +10,7 @@ int main(int argc, char **argv)
 {
 	for (int i = 1; i + 1 < argc; i += 2) {
 		void *library = dlopen(argv[i], RTLD_NOW);
-		void (*run)(unsigned long) = dlsym(library, "run");
+		void (*run)(unsigned long amount) = dlsym(library, "run");
 
 		printf("%p\n", run);
 		run(atol(argv[i + 1]) * MS);

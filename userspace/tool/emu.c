@@ -45,12 +45,14 @@ static int emu_run(int argc, char **argv)
 	return err;
 }
 
+static const char *const names[] = { "read", "write", "rates", "replay", "run" };
+
+static int (*const parts[])(int argc, char **argv) = {
+	emu_read, emu_write, emu_rates, emu_replay, emu_run,
+};
+
 static int run(int argc, char **argv)
 {
-	static const char *const names[] = { "read", "write", "rates", "replay", "run" };
-	static int (*const parts[])(int, char **) = {
-		emu_read, emu_write, emu_rates, emu_replay, emu_run,
-	};
 	int part;
 
 	if (next_option(argc, argv, "+", &(struct option){}) != OPTION_END ||

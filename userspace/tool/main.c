@@ -22,8 +22,9 @@ void say(const char *text)
 
 static void set_option_error(int option, const char *word)
 {
-	struct ev5_words name = strncmp(word, "--", 2) || (option != ':' && optopt && optopt < 128) ?
-				ev5_words("-%c", optopt) : ev5_words("%s", word);
+	/* Within a group of letters, @word is still the one before. */
+	bool is_long = !strncmp(word, "--", 2) && (option == ':' || !optopt || optopt >= OPTION_JSON);
+	struct ev5_words name = is_long ? ev5_words("%s", word) : ev5_words("-%c", optopt);
 
 	ev5_set_error(true, "%s %s; see 'ev5prof %s --help'", name.text,
 		      option == ':' ? "needs a value" : "is no option here", current->name);

@@ -68,7 +68,7 @@ static int set_target(struct ev5_target *target, enum ev5_target_kind kind)
 
 static int add_ids(struct ev5_target *target, enum ev5_target_kind kind, char *list)
 {
-	for (char *id; (id = strsep(&list, ", \n"));) {
+	for (char *id; (id = strsep(&list, "\n, "));) {
 		u64 number;
 
 		if (ev5_parse_number(id, "a process or thread id", INT32_MAX, &number))

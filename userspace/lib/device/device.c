@@ -90,7 +90,7 @@ int ev5_fail_busy(struct ev5_device *device, const struct ev5_spec *spec, u32 bl
 	struct ev5prof_query held;
 	const char *force;
 
-	if (ev5_device_query(device, &(struct ev5_spec){ .source = blocker }, &held, NULL))
+	if (ev5_device_query(device, &(struct ev5_spec){ blocker }, &held, NULL))
 		return -1;
 	other = ev5_source_name(blocker, &held.event);
 	interval = ev5_interval_words(held.in_force.interval, held.flags & EV5PROF_SOURCE_TIME_UNIT);

@@ -17,7 +17,7 @@ struct ev5_ring {
 
 struct ev5_rings {
 	struct ev5_ring notices;
-	EV5_ARRAY(struct ev5_ring) cpus;
+	DECLARE_ARRAY(struct ev5_ring) cpus;
 };
 
 int ev5_rings_map(struct ev5_rings *rings, struct ev5_device *device,

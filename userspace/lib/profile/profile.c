@@ -2,9 +2,9 @@
 #include "profile/profile.h"
 
 #define WIDTH(type)		(sizeof(struct type) / sizeof(u64))
-#define COLUMN(type, field)	[offsetof(struct type, field) / sizeof(u64)]
-#define TEXT(type, field)	COLUMN(type, field) = EV5_REFERS_TO_TEXT
-#define ROW(type, field, table)	COLUMN(type, field) = ((table) + 1)
+#define COLUMN(type, field)	(offsetof(struct type, field) / sizeof(u64))
+#define TEXT(type, field)	[COLUMN(type, field)] = EV5_REFERS_TO_TEXT
+#define ROW(type, field, table)	[COLUMN(type, field)] = ((table) + 1)
 
 const struct ev5_schema ev5_schemas[EV5_TABLES] = {
 	[EV5_FACTS] = { WIDTH(ev5_fact), { TEXT(ev5_fact, text) } },

@@ -177,9 +177,9 @@ struct ev5_bucket {
 
 struct ev5_profile {
 	struct ev5_strings strings;
-	EV5_ARRAY(u64) tables[EV5_TABLES];
+	DECLARE_ARRAY(u64) tables[EV5_TABLES];
 	/* Filled by loading alone. */
-	EV5_ARRAY(struct ev5_bucket) buckets;
+	DECLARE_ARRAY(struct ev5_bucket) buckets;
 	u64 last_sample_ns;
 	/* For each source, the samples outside the time that was asked for. */
 	u64 untimely_samples[1 + EV5PROF_COUNTERS];

@@ -19,10 +19,10 @@ struct reader {
 	u64 until_ns;
 	struct ev5_map buckets;
 	/* The file's string numbers, less one, to the profile's. */
-	EV5_ARRAY(u64) strings;
-	EV5_ARRAY(u64) words;
-	EV5_ARRAY(u8) stored;
-	EV5_ARRAY(u8) plain;
+	DECLARE_ARRAY(u64) strings;
+	DECLARE_ARRAY(u64) words;
+	DECLARE_ARRAY(u8) stored;
+	DECLARE_ARRAY(u8) plain;
 	ZSTD_DCtx *zstd;
 };
 

@@ -25,7 +25,7 @@ struct ev5_mapped {
 /* Valid with @profile set. */
 struct ev5_objects {
 	struct ev5_profile *profile;
-	EV5_ARRAY(struct ev5_mapped *) all;
+	DECLARE_ARRAY(struct ev5_mapped *) all;
 	struct ev5_strings keys;
 	struct ev5_map by_key;
 };

@@ -17,7 +17,7 @@ struct recorder {
 	const struct ev5_recording *recording;
 	struct ev5_session session;
 	struct ev5_command command;
-	EV5_ARRAY(struct pollfd) polled;
+	DECLARE_ARRAY(struct pollfd) polled;
 	int signals;
 	/* The signal that ends the recording, and whether the terminal sent it to all. */
 	int signal;

@@ -17,9 +17,9 @@ struct ev5_sideband_cpu {
 struct ev5_sideband {
 	/* The process that is followed from its exec on, or -1 for all. */
 	pid_t pid;
-	EV5_ARRAY(struct ev5_sideband_cpu) cpus;
+	DECLARE_ARRAY(struct ev5_sideband_cpu) cpus;
 	/* In order of time; the first @taken are done with. */
-	EV5_ARRAY(struct ev5_change) changes;
+	DECLARE_ARRAY(struct ev5_change) changes;
 	size_t taken;
 	u64 serial;
 };

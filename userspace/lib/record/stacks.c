@@ -2,18 +2,11 @@
 #include "record/stacks.h"
 
 #define STEPS		(1U << 15)
+/* For what is rare, so that the usual sample does not pay for its registers. */
+#define __noinline	__attribute__((noinline))
 
 /* The epochs of addresses that are in no process. A trace has one for each mode. */
 enum { KERNEL_EPOCH = 1, TRACE_EPOCH };
-
-/* A cached step from a node to a callee: one lookup for what otherwise takes three. */
-struct ev5_step {
-	u64 address;
-	u32 caller;
-	u32 epoch;
-	u32 kind;
-	u32 node;
-};
 
 void ev5_stacks_init(struct ev5_stacks *stacks, struct ev5_tasks *tasks,
 		     const struct ev5prof_config *config)
@@ -33,6 +26,7 @@ void ev5_stacks_free(struct ev5_stacks *stacks)
 	ev5_map_free(&stacks->locations);
 	ev5_map_free(&stacks->nodes);
 	free(stacks->steps);
+	free(stacks->path.at);
 }
 
 static u32 node_at(struct ev5_stacks *stacks, u32 caller, const struct ev5_location *location)
@@ -64,6 +58,12 @@ static u32 cut_node(struct ev5_stacks *stacks, u32 caller, enum ev5prof_mode mod
 	});
 }
 
+static u32 cut_root(struct ev5_stacks *stacks)
+{
+	stacks->cut_root = stacks->cut_root ?: cut_node(stacks, 0, EV5PROF_MODE_USER);
+	return stacks->cut_root;
+}
+
 /*
  * The length of the system-call instruction before @offset, or zero. After an
  * exec or a signal, a task is in a system call but returns somewhere else.
@@ -78,7 +78,7 @@ static size_t syscall_length(const struct ev5_binary *binary, u64 offset)
 		return 0;
 	if (binary->machine == EM_AARCH64)
 		return memcmp(code, "\x01\x00\x00\xd4", 4) ? 0 : 4;
-	return memcmp(code + 2, "\x0f\x05", 2) && memcmp(code + 2, "\xcd\x80", 2) ? 0 : 2;
+	return !memcmp(code + 2, "\x0f\x05", 2) || !memcmp(code + 2, "\xcd\x80", 2) ? 2 : 0;
 }
 
 static void place_in_area(struct ev5_stacks *stacks, struct ev5_process *process,
@@ -108,7 +108,7 @@ static u32 user_node(struct ev5_stacks *stacks, struct ev5_process *process,
 
 	/* A return address that is no code was never one, nor is anything beyond it. */
 	if (!area && step->kind == EV5_AFTER_CALL)
-		return cut_node(stacks, 0, EV5PROF_MODE_USER);
+		return cut_root(stacks);
 	if (area)
 		place_in_area(stacks, process, area, &location);
 	else
@@ -123,9 +123,8 @@ static u32 user_node(struct ev5_stacks *stacks, struct ev5_process *process,
 	return node_at(stacks, step->caller, &location);
 }
 
-static __attribute__((noinline)) u32 find_node(struct ev5_stacks *stacks,
-					       struct ev5_process *process,
-					       const struct ev5_step *step)
+static __noinline u32 find_node(struct ev5_stacks *stacks, struct ev5_process *process,
+				const struct ev5_step *step)
 {
 	bool in_kernel = step->epoch == KERNEL_EPOCH;
 
@@ -139,13 +138,19 @@ static __attribute__((noinline)) u32 find_node(struct ev5_stacks *stacks,
 	});
 }
 
+static inline bool is_step(const struct ev5_step *step, u32 epoch, u32 caller, u64 address,
+			   enum ev5_location_kind kind)
+{
+	return step->address == address && step->caller == caller && step->epoch == epoch &&
+	       step->kind == kind;
+}
+
 static inline u32 descend(struct ev5_stacks *stacks, struct ev5_process *process, u32 epoch,
 			  u32 caller, u64 address, enum ev5_location_kind kind)
 {
 	struct ev5_step *step = &stacks->steps[ev5_hash(address, (u64)epoch << 32 | caller) % STEPS];
 
-	if (step->address != address || step->caller != caller || step->epoch != epoch ||
-	    step->kind != kind) {
+	if (!is_step(step, epoch, caller, address, kind)) {
 		*step = (struct ev5_step){ address, caller, epoch, kind };
 		step->node = find_node(stacks, process, step);
 	}
@@ -156,13 +161,21 @@ static u32 user_callers(struct ev5_stacks *stacks, struct ev5_process *process,
 			const struct ev5prof_sample *sample, u64 pc)
 {
 	struct ev5_unwinder *unwinder = &stacks->unwinder;
-	u32 node = 0;
+	u32 node = ev5_unwind(unwinder, process, sample, pc) ? 0 : cut_root(stacks);
+	size_t depth = unwinder->callers.count;
 
-	if (!ev5_unwind(unwinder, process, sample, pc))
-		node = cut_node(stacks, 0, EV5PROF_MODE_USER);
-	for (size_t i = unwinder->callers.count; i--;)
-		node = descend(stacks, process, process->epoch, node, unwinder->callers.at[i].address,
-			       unwinder->callers.at[i].kind);
+	ev5_reserve(&stacks->path, depth);
+	/* A stack mostly begins like the one before, and then needs no hashing. */
+	for (struct ev5_step *step = stacks->path.at; depth--; node = step++->node) {
+		const struct ev5_caller *caller = &unwinder->callers.at[depth];
+
+		if (!is_step(step, process->epoch, node, caller->address, caller->kind))
+			*step = (struct ev5_step){
+				caller->address, node, process->epoch, caller->kind,
+				descend(stacks, process, process->epoch, node, caller->address,
+					caller->kind)
+			};
+	}
 	return node;
 }
 
@@ -174,8 +187,8 @@ static inline u32 user_stack(struct ev5_stacks *stacks, struct ev5_process *proc
 	return descend(stacks, process, process->epoch, node, pc, kind);
 }
 
-static u32 kernel_stack(struct ev5_stacks *stacks, struct ev5_process *process,
-			const struct ev5prof_sample *sample)
+static __noinline u32 kernel_stack(struct ev5_stacks *stacks, struct ev5_process *process,
+				   const struct ev5prof_sample *sample)
 {
 	u32 node = 0;
 
@@ -184,7 +197,7 @@ static u32 kernel_stack(struct ev5_stacks *stacks, struct ev5_process *process,
 				  sample->flags & EV5PROF_SAMPLE_SYSCALL ? EV5_AT_SYSCALL :
 									   EV5_AT_INSTRUCTION);
 	else if (sample->flags & EV5PROF_SAMPLE_USER_CUT)
-		node = cut_node(stacks, 0, EV5PROF_MODE_USER);
+		node = cut_root(stacks);
 	if (sample->flags & EV5PROF_SAMPLE_KERNEL_CUT)
 		node = cut_node(stacks, node, EV5PROF_MODE_KERNEL);
 	for (size_t i = sample->kernel_depth; i--;)
@@ -200,7 +213,8 @@ static u32 add_thread(struct ev5_profile *profile, u32 pid, u32 tid, const char 
 	});
 }
 
-static u32 add_taskless(struct ev5_stacks *stacks, const struct ev5prof_sample *sample, u32 *thread)
+static __noinline u32 add_taskless(struct ev5_stacks *stacks, const struct ev5prof_sample *sample,
+				   u32 *thread)
 {
 	bool fed = sample->flags & EV5PROF_SAMPLE_FED;
 	u32 *row = fed ? &stacks->trace_thread : &stacks->idle_thread;
@@ -213,25 +227,29 @@ static u32 add_taskless(struct ev5_stacks *stacks, const struct ev5prof_sample *
 	return descend(stacks, NULL, TRACE_EPOCH + sample->mode, 0, sample->pc, EV5_AT_INSTRUCTION);
 }
 
+static __noinline struct ev5_task *switch_task(struct ev5_stacks *stacks, u32 pid, u32 tid)
+{
+	struct ev5_task *task = ev5_tasks_find(stacks->tasks, pid, tid);
+	const struct ev5_process *process = task->process;
+
+	if (!task->row || task->row_renames != process->renames) {
+		task->row = add_thread(stacks->profile, pid, tid, process->name, task->name, 0);
+		task->row_renames = process->renames;
+	}
+	stacks->tasks->last = task;
+	return task;
+}
+
 u32 ev5_stacks_add(struct ev5_stacks *stacks, const struct ev5prof_sample *sample, u32 *thread)
 {
 	struct ev5_task *task = stacks->tasks->last;
-	struct ev5_process *process;
 
 	if (sample->flags & (EV5PROF_SAMPLE_FED | EV5PROF_SAMPLE_IDLE))
 		return add_taskless(stacks, sample, thread);
-	if (!task || task->tid != sample->tid || task->process->pid != sample->pid) {
-		task = ev5_tasks_find(stacks->tasks, sample->pid, sample->tid);
-		stacks->tasks->last = task;
-	}
-	process = task->process;
-	if (!task->row || task->row_renames != process->renames) {
-		task->row = add_thread(stacks->profile, process->pid, task->tid, process->name,
-				       task->name, 0);
-		task->row_renames = process->renames;
-	}
+	if (!task || task->tid != sample->tid || task->process->pid != sample->pid)
+		task = switch_task(stacks, sample->pid, sample->tid);
 	*thread = task->row;
 	if (sample->mode == EV5PROF_MODE_USER)
-		return user_stack(stacks, process, sample, sample->pc, EV5_AT_INSTRUCTION);
-	return kernel_stack(stacks, process, sample);
+		return user_stack(stacks, task->process, sample, sample->pc, EV5_AT_INSTRUCTION);
+	return kernel_stack(stacks, task->process, sample);
 }

@@ -5,7 +5,14 @@
 
 #include "record/unwind.h"
 
-struct ev5_step;
+/* A cached step from a node to a callee: one lookup for what otherwise takes three. */
+struct ev5_step {
+	u64 address;
+	u32 caller;
+	u32 epoch;
+	u32 kind;
+	u32 node;
+};
 
 struct ev5_stacks {
 	struct ev5_profile *profile;
@@ -13,8 +20,11 @@ struct ev5_stacks {
 	struct ev5_unwinder unwinder;
 	bool user_stacks;
 	struct ev5_step *steps;
+	/* The steps last taken at each depth of a user stack. */
+	DECLARE_ARRAY(struct ev5_step) path;
 	struct ev5_map locations;
 	struct ev5_map nodes;
+	u32 cut_root;
 	u32 idle_thread;
 	u32 trace_thread;
 };

@@ -15,7 +15,7 @@ enum ev5_target_kind {
 
 struct ev5_target {
 	enum ev5_target_kind kind;
-	EV5_ARRAY(u32) ids;
+	DECLARE_ARRAY(u32) ids;
 	const char *cgroup;
 };
 

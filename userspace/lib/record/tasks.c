@@ -210,7 +210,7 @@ void ev5_tasks_scan(struct ev5_tasks *tasks, u32 pid)
 	} else if (tasks->follow_all) {
 		ev5_proc_describe_all(apply_scanned, tasks);
 	} else {
-		EV5_ARRAY(u32) pids = {};
+		DECLARE_ARRAY(u32) pids = {};
 
 		for (size_t i = 0; i < tasks->by_pid.capacity; i++)
 			if (tasks->by_pid.slots[i].value)

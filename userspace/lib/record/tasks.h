@@ -29,7 +29,7 @@ struct ev5_process {
 	size_t threads;
 	u64 born;
 	char name[EV5_TASK_NAME];
-	EV5_ARRAY(struct ev5_area) areas;
+	DECLARE_ARRAY(struct ev5_area) areas;
 	struct ev5_mapped *anonymous;
 };
 
@@ -55,9 +55,9 @@ struct ev5_tasks {
 	bool follow_all;
 	struct ev5_map by_tid;
 	struct ev5_map by_pid;
-	EV5_ARRAY(struct ev5_exit) exits;
+	DECLARE_ARRAY(struct ev5_exit) exits;
 	u32 epochs;
-	/* Only until the next change. */
+	/* The last sample's, until any task ends or is renamed. */
 	struct ev5_task *last;
 };
 

@@ -54,6 +54,18 @@ static void add_caller(struct ev5_unwinder *unwinder, u64 address, enum ev5_loca
 	*ev5_push(&unwinder->callers) = (struct ev5_caller){ address, kind };
 }
 
+static void add_return_addresses(struct ev5_unwinder *unwinder, const u64 *addresses, size_t count)
+{
+	size_t first = unwinder->callers.count;
+	struct ev5_caller *callers;
+
+	ev5_reserve(&unwinder->callers, first + count);
+	unwinder->callers.count += count;
+	callers = unwinder->callers.at;
+	for (size_t i = 0; i < count; i++)
+		callers[first + i] = (struct ev5_caller){ addresses[i], EV5_AFTER_CALL };
+}
+
 /*
  * In a leaf without a frame, a prologue or an epilogue, the frame pointer is still
  * the caller's, so the chain skips that caller. The unwind tables show when.
@@ -167,7 +179,8 @@ bool ev5_unwind(struct ev5_unwinder *unwinder, const struct ev5_process *process
 	}
 	if (link)
 		add_skipped_caller(unwinder, rule_at(unwinder, process, pc, abi), abi, link);
-	for (size_t i = in_kernel; i < sample->user_depth; i++)
-		add_caller(unwinder, sample->frames[sample->kernel_depth + i], EV5_AFTER_CALL);
+	if (sample->user_depth)
+		add_return_addresses(unwinder, sample->frames + sample->kernel_depth + in_kernel,
+				     sample->user_depth - in_kernel);
 	return whole;
 }

@@ -17,7 +17,7 @@ struct ev5_unwinder {
 	/* An object and an offset to the rule for leaving the code there. */
 	struct ev5_map rules;
 	/* The last sample's, innermost first. */
-	EV5_ARRAY(struct ev5_caller) callers;
+	DECLARE_ARRAY(struct ev5_caller) callers;
 };
 
 /* @pc is where the task was in user mode. Returns false if the outermost are missing. */

@@ -21,7 +21,7 @@ struct ev5_binary {
 	u64 size;
 	u64 modified;
 	char build_id[EV5_BUILD_ID_TEXT];
-	EV5_ARRAY(struct ev5_segment) segments;
+	DECLARE_ARRAY(struct ev5_segment) segments;
 	/* A debug file has the addresses of code, but not its bytes. */
 	bool lacks_code;
 

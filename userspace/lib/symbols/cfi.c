@@ -16,6 +16,7 @@ struct machine {
 static Dwarf_Frame *find_frame(struct ev5_binary *binary, u64 address)
 {
 	Dwarf_Frame *frame;
+	GElf_Shdr header;
 	Dwarf_CFI *cfi;
 
 	if (!binary->cfi_sought)
@@ -24,7 +25,7 @@ static Dwarf_Frame *find_frame(struct ev5_binary *binary, u64 address)
 	if (binary->cfi && !dwarf_cfi_addrframe(binary->cfi, address, &frame))
 		return frame;
 	/* Not the debug file's .debug_frame: unpacking one would stall the recording. */
-	if (!ev5_elf_section(binary->elf, ".debug_frame", &(GElf_Shdr){}))
+	if (!ev5_elf_section(binary->elf, ".debug_frame", &header))
 		return NULL;
 	cfi = dwarf_getcfi(ev5_binary_dwarf(binary));
 	return cfi && !dwarf_cfi_addrframe(cfi, address, &frame) ? frame : NULL;

@@ -39,7 +39,7 @@ struct ev5_rule {
 	bool signal_frame;
 	bool return_address_saved;
 	struct ev5_expression cfa;
-	EV5_ARRAY(struct ev5_expression) saved;
+	DECLARE_ARRAY(struct ev5_expression) saved;
 };
 
 /* Never NULL; @binary may be. */

@@ -19,10 +19,10 @@ struct ev5_image {
 /* Valid with @profile set. */
 struct ev5_images {
 	struct ev5_profile *profile;
-	EV5_ARRAY(struct ev5_image) by_object;
+	DECLARE_ARRAY(struct ev5_image) by_object;
 	size_t segments_seen;
 	/* Files that the user named. They stand for a trace, or for objects by build id. */
-	EV5_ARRAY(struct ev5_binary *) offered;
+	DECLARE_ARRAY(struct ev5_binary *) offered;
 	struct ev5_binary *kernel_core;
 };
 

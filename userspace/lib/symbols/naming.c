@@ -101,7 +101,7 @@ static struct unnamed *list_unnamed(struct naming *naming, size_t *count)
 {
 	struct ev5_profile *profile = naming->profile;
 	u64 *symbols = ev5_symbols_by_location(profile);
-	EV5_ARRAY(struct unnamed) list = {};
+	DECLARE_ARRAY(struct unnamed) list = {};
 
 	for (size_t id = 1; id < ev5_rows(profile, EV5_LOCATIONS); id++) {
 		const struct ev5_location *location = ev5_location_at(profile, id);

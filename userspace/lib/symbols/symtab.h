@@ -27,7 +27,7 @@ struct ev5_range {
 
 /* Valid when zeroed. */
 struct ev5_symtab {
-	EV5_ARRAY(struct ev5_range) ranges;
+	DECLARE_ARRAY(struct ev5_range) ranges;
 };
 
 /* The name is copied; the range may be changed until the next call. */

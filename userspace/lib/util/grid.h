@@ -13,8 +13,8 @@ struct ev5_cell {
 
 /* Valid when zeroed. */
 struct ev5_grid {
-	EV5_ARRAY(struct ev5_cell) cells;
-	EV5_ARRAY(size_t) widths;
+	DECLARE_ARRAY(struct ev5_cell) cells;
+	DECLARE_ARRAY(size_t) widths;
 	size_t column;
 };
 

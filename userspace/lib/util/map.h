@@ -23,7 +23,7 @@ struct ev5_map {
 
 /* Distinct strings, numbered in order of arrival; 0 is "". Valid when zeroed. */
 struct ev5_strings {
-	EV5_ARRAY(char *) texts;
+	DECLARE_ARRAY(char *) texts;
 	struct ev5_map index;
 };
 

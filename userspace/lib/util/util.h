@@ -39,17 +39,17 @@ __never_null void *ev5_grow(void *items, size_t *capacity, size_t wanted, size_t
 __never_null __printf(1, 2) char *ev5_format(const char *format, ...);
 __never_null __printf(1, 0) char *ev5_format_list(const char *format, va_list args);
 
-#define EV5_ARRAY(type)	struct { type *at; size_t count; size_t capacity; }
+#define DECLARE_ARRAY(type)	struct { typeof(type) *at; size_t count; size_t capacity; }
 
 #define ev5_reserve(array, wanted)							\
 	((wanted) > (array)->capacity ?							\
 	 (void)((array)->at = ev5_grow((array)->at, &(array)->capacity, (wanted),	\
-				       sizeof(*(array)->at))) : (void)0)
+				       sizeof(typeof(*(array)->at)[1]))) : (void)0)
 /* Appends an element, whose content is for the caller to set, and points to it. */
 #define ev5_push(array)	(ev5_reserve(array, (array)->count + 1), &(array)->at[(array)->count++])
 #define ev5_each(item, array)								\
-	for (__auto_type item = (array)->at;						\
-	     item && item < (array)->at + (array)->count; item++)
+	for (__auto_type item = (array)->at; /* NOLINT: a declarator */			\
+	     (item) && (item) < (array)->at + (array)->count; (item)++)
 #define ev5_sort(array, compare)							\
 	((array)->count ? qsort((array)->at, (array)->count, sizeof(*(array)->at), compare) : \
 			  (void)0)

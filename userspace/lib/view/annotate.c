@@ -18,7 +18,7 @@ struct listing {
 	struct ev5_source_line last_line;
 	/* The source file that was last read. */
 	char *source_path;
-	EV5_ARRAY(char *) source;
+	DECLARE_ARRAY(char *) source;
 };
 
 static void forget_source(struct listing *listing)

@@ -10,10 +10,10 @@ struct line {
 /* The names are kept escaped, since each stands in many lines. */
 struct folder {
 	struct ev5_view *view;
-	EV5_ARRAY(char *) names;
-	EV5_ARRAY(char) text;
+	DECLARE_ARRAY(char *) names;
+	DECLARE_ARRAY(char) text;
 	struct ev5_strings stacks;
-	EV5_ARRAY(struct line) lines;
+	DECLARE_ARRAY(struct line) lines;
 };
 
 static void append(struct folder *folder, const char *text)

@@ -51,7 +51,7 @@ static u64 sampled_ns(const struct ev5_view *view, u32 id)
 
 	if (!follows_clock)
 		return 0;
-	return (unsigned __int128)view->sums[id].events * number(view, EV5_FACT_CYCLE_PS) / PS_PER_NS;
+	return (__uint128_t)view->sums[id].events * number(view, EV5_FACT_CYCLE_PS) / PS_PER_NS;
 }
 
 static double user_percent(const struct ev5_view *view, u32 source)

@@ -17,7 +17,7 @@ struct builder {
 	struct ev5_map lines;
 	/* A caller and a callee to their place in @edges. */
 	struct ev5_map edge_ids;
-	EV5_ARRAY(struct edge {
+	DECLARE_ARRAY(struct edge {
 		u32 caller;
 		u32 callee;
 		struct ev5_share share;

@@ -74,7 +74,7 @@ struct ev5_report {
 	/* Sources, if there is a ratio. */
 	int dividend;
 	int divisor;
-	EV5_ARRAY(struct ev5_row) rows;
+	DECLARE_ARRAY(struct ev5_row) rows;
 	struct ev5_disassembler disassembler;
 };
 

@@ -65,14 +65,14 @@ struct ev5_view {
 	bool has_stacks;
 	struct ev5_sums sums[1 + EV5PROF_COUNTERS];
 	/* The stack that was last asked for, innermost first. */
-	EV5_ARRAY(struct ev5_view_frame) stack;
+	DECLARE_ARRAY(struct ev5_view_frame) stack;
 
-	EV5_ARRAY(struct ev5_function) functions;
+	DECLARE_ARRAY(struct ev5_function) functions;
 	struct ev5_map function_ids;
 	u64 *symbols;
 	/* For each location, where its functions begin in @chains; zero if not yet known. */
 	u32 *chain_of;
-	EV5_ARRAY(u32) chains;
+	DECLARE_ARRAY(u32) chains;
 };
 
 /* Whether it fails or not, the view must be closed. */
