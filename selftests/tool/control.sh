@@ -79,11 +79,10 @@ test_raw_sources_take_a_free_counter_that_can_count_them() {
 }
 
 test_a_missing_module_and_a_lack_of_rights_say_what_to_do() {
-	needs setpriv
 	load
 	cp "$(command -v ev5prof)" .
 	chmod 755 .
-	refuses 1 'no permission.*as root' setpriv --reuid 65534 ./ev5prof list
+	refuses 1 'no permission.*as root' chroot --userspec=65534:65534 --skip-chdir / ./ev5prof list
 	rmmod ev5prof
 	refuses 1 'not loaded.*insmod' ev5prof record true
 }

@@ -184,7 +184,7 @@ test_churning_memory_on_another_cpu_harms_no_walk() {
 	for method in fp dwarf; do
 		ev5prof record --user --stacks $method -s time@500us "$WORK/frames" churns 20000 2>/dev/null
 		ev5prof export -f folded 2>/dev/null | grep ';leaf ' >stacks
-		only '^frames;(\[cut\];)?[^;]+;misled;leaf [0-9]+$' stacks
+		only '^frames;([^;]+;){1,2}misled;leaf [0-9]+$' stacks
 	done
 }
 

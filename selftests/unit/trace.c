@@ -38,6 +38,7 @@ static void all_forms_give_the_same_batches(void **state)
 		SECOND ",pal,Dcache load misses,7,\r",
 		"My trace\nsep=;\n\ncount;pc;note;event;mode\n3 000;120001000;a, b;loads;user\n"
 		"7,0;FFFFFC0000310ABC;;dcache-misses;pal\n",
+		"0x120001000;user;loads;3\302\240000\n" SECOND ";pal;dcache-misses;0.7E+01\n",
 		"Where\tPrivilege\tWhat\tTimes\n0x120001000\t\tuser\tload-instructions\t3000.00\n"
 		SECOND ", pal; ev5:dcache-misses +7\n",
 	};
@@ -58,8 +59,9 @@ static void a_bad_line_is_named_by_its_number(void **state)
 {
 	assert_fails(read_text("#\r\n\r\n0x1 user lodes 3\r\n"), "line 3: no 21164 event 'lodes'");
 	assert_fails(read_text("0x120001000 user loads 3000\n0x1 root loads 3"), "line 2: no mode");
-	assert_fails(read_text("0x1 user loads\n"), "line 1: it has 3 fields");
-	assert_fails(read_text("0x1 user loads 1 000\n"), "line 1: it has 5 fields");
+	assert_fails(read_text("0x1 user loads\n"), "line 1: expected PC MODE EVENT COUNT, but found 3");
+	assert_fails(read_text("0x1 user loads 1 000\n"), "line 1: expected PC MODE EVENT COUNT, but found 5");
+	assert_fails(read_text("0x1 user loads 1.55e1\n"), "line 1: the count");
 	assert_fails(read_text("0x1 user loads -3\n"), "line 1: the count");
 	assert_fails(read_text("0x1;user;loads;1.000\n"), "line 1: the count");
 	assert_fails(read_text("0x1;user;loads;1,5\n"), "line 1: the count");

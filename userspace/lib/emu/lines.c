@@ -4,6 +4,7 @@
 #define SEPARATORS	"\t;|,"
 #define UTF8_MARK	"\xef\xbb\xbf"
 #define UTF8_NBSP	"\xc2\xa0"
+#define UTF8_NARROW_NBSP "\xe2\x80\xaf"
 #define NBSP		0xa0
 #define UTF16_MARK	0xfeff
 
@@ -76,8 +77,12 @@ static long read_line(struct ev5_lines *lines)
 
 static void blank_out(char *text, const char *sequence)
 {
-	while ((text = strstr(text, sequence)))
-		memset(text, ' ', strlen(sequence));
+	while ((text = strstr(text, sequence))) {
+		const char *rest = text + strlen(sequence);
+
+		*text++ = ' ';
+		memmove(text, rest, strlen(rest) + 1);
+	}
 }
 
 /* Returns whether there was one. */
@@ -170,6 +175,7 @@ int ev5_lines_next(struct ev5_lines *lines)
 		}
 		blank_out(lines->text, UTF8_MARK);
 		blank_out(lines->text, UTF8_NBSP);
+		blank_out(lines->text, UTF8_NARROW_NBSP);
 		/* The end-of-file mark of old Windows programs. */
 		blank_out(lines->text, "\x1a");
 		split_at_separator(lines);

@@ -89,10 +89,24 @@ static bool plain_count(const char *text, char *plain)
 	return false;
 }
 
+/* 3.0E+03, as long as it is whole and a double has all its digits. */
+static bool exponent_count(const char *text, u64 *count)
+{
+	char *end;
+	double value = strtod(text, &end);
+
+	if (!strpbrk(text, "eE") || text[strspn(text, DIGITS ".eE+")] || *end || value > 0x1p53)
+		return false;
+	*count = (u64)value;
+	return (double)*count == value;
+}
+
 static int parse_count(const char *text, u64 *count)
 {
 	char plain[EV5_MAX_LINE];
 
+	if (exponent_count(text, count))
+		return 0;
 	return ev5_parse_number(plain_count(text, plain) ? plain : text, "the count", UINT64_MAX,
 				count);
 }
@@ -105,8 +119,8 @@ static int parse_fields(struct ev5_trace *trace, struct ev5prof_emu_batch *batch
 
 	for (enum ev5_trace_column column = 0; column < EV5_TRACE_COLUMNS; column++)
 		if (places[column] >= lines->count || lines->count > trace->width)
-			return ev5_fail("it has %zu fields, and a trace line is PC MODE EVENT COUNT",
-					lines->count);
+			return ev5_fail("expected PC MODE EVENT COUNT, but found %zu field%s",
+					lines->count, lines->count == 1 ? "" : "s");
 	event = lines->fields[places[EV5_TRACE_EVENT]];
 	for (char *gap = event; (gap = strpbrk(gap, " /"));)
 		*gap = '-';
