@@ -10,7 +10,7 @@
 /* Shorter while throttled, so that the end of a burst is noticed soon. */
 #define THROTTLED_WINDOW	4
 /* Lateness beyond this is someone else's doing, such as a hypervisor's. */
-#define MAX_ENTRY_NS		(200 * NSEC_PER_USEC)
+#define MAX_ENTRY_NS		(100 * NSEC_PER_USEC)
 /* Lets an estimate grow from zero. */
 #define GROWTH_NS		250
 

@@ -17,9 +17,11 @@
 static __always_inline bool follow_chain(struct ev5_frames *frames, unsigned long frame,
 					 unsigned long floor, bool narrow)
 {
-	const unsigned long ceiling = TASK_SIZE_MAX - 2 * sizeof(u64);
+	unsigned long ceiling = TASK_SIZE_MAX - 2 * sizeof(u64);
 	u64 return_address;
 
+	/* x86's array_index_nospec() cannot take a 64-bit constant. */
+	OPTIMIZER_HIDE_VAR(ceiling);
 	while (frame) {
 		void __user *record;
 

@@ -74,9 +74,9 @@ test_hardware_counters_give_the_true_counts() {
 	near 'cycles / true' '.sources[0].events / 2e9' 1 0.02
 	near 'instructions / true' '.sources[1].events / 2e9' 1 0.02
 	near 'their ratio' .ratio 1 0.02
-	ev5prof record -s cycles@65536 --user "$WORK/shares" 1000 2>stderr
+	ev5prof record -s cycles@262144 --user "$WORK/shares" 3000 2>stderr
 	report
-	near 'cycles with jitter / true' '.events / 1e9' 1 0.02
+	near 'cycles with jitter / true' '.events / 3e9' 1 0.02
 	near 'sixty with jitter' 'share("sixty")' 60 2
 }
 

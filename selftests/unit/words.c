@@ -35,9 +35,9 @@ static void durations_sizes_and_cpus_are_read(void **state)
 	struct ev5_cpus cpus = {};
 	u64 value;
 
-	assert_int_equal(ev5_parse_duration("1.5", &value) ?: value, 1500000000);
-	assert_int_equal(ev5_parse_duration("2m", &value) ?: value, 120 * NS_PER_S);
-	assert_int_equal(ev5_parse_size("64k", &value) ?: value, 65536);
+	assert_true(!ev5_parse_duration("1.5", &value) && value == 1500 * NS_PER_MS);
+	assert_true(!ev5_parse_duration("2m", &value) && value == 120 * NS_PER_S);
+	assert_true(!ev5_parse_size("64k", &value) && value == 65536);
 	assert_int_equal(ev5_parse_cpus("7,0,2-4,8", &cpus), 0);
 	assert_string_equal(ev5_cpus_words(&cpus).text, "0,2-4,7-8");
 	assert_fails(ev5_parse_cpus("3-1", &cpus), "no list");

@@ -153,6 +153,10 @@ void ev5_view_close(struct ev5_view *view)
 {
 	ev5_each(function, &view->functions)
 		free(function->name);
+	free(view->options.executables.at);
+	free(view->options.processes.at);
+	free(view->options.threads.at);
+	free(view->options.objects.at);
 	free(view->functions.at);
 	free(view->stack.at);
 	free(view->symbols);

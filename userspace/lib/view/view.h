@@ -75,7 +75,7 @@ struct ev5_view {
 	DECLARE_ARRAY(u32) chains;
 };
 
-/* Whether it fails or not, the view must be closed. */
+/* Takes over the options' lists. Whether it fails or not, the view must be closed. */
 int ev5_view_open(struct ev5_view *view, const struct ev5_view_options *options);
 void ev5_view_close(struct ev5_view *view);
 /* The row of the recorded source of that name, or -1. */
