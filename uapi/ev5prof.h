@@ -636,8 +636,9 @@ struct ev5prof_stream_record {
  * @flags: EV5PROF_SAMPLE_*
  * @kernel_depth: how many of @frames are the kernel's
  * @user_depth: how many after those are the user's
- * @frames: return addresses, innermost first. In a kernel-mode sample the first
- *          user frame is where the task left user mode; it needs no stack flag.
+ * @frames: return addresses, innermost first. Where kernel code was interrupted,
+ *          its PC plus one stands for one. In a kernel-mode sample the first user
+ *          frame is where the task left user mode; it needs no stack flag.
  *
  * Any bytes after the frames are a series of &struct ev5prof_part.
  */

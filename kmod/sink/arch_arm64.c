@@ -3,6 +3,8 @@
 #include <linux/stacktrace.h>
 #include <linux/uaccess.h>
 
+#include <asm/insn.h>
+
 #include "sink/stack.h"
 
 /* Room for the frames between an interrupted PC and this file. */
@@ -11,6 +13,17 @@
 
 /* Too big for the stack. A CPU delivers one sample at a time. */
 static DEFINE_PER_CPU(unsigned long, traces[TRACE_FRAMES]);
+
+/* The trace does not tell exceptions from calls, but a call leaves a BL or a BLR behind. */
+static __maybe_unused u64 frame_address(unsigned long address)
+{
+	u32 before;
+
+	if (get_kernel_nofault(before, (u32 *)address - 1) || aarch64_insn_is_bl(before) ||
+	    aarch64_insn_is_blr(before) || aarch64_insn_is_blr_auth(before))
+		return address;
+	return ev5_as_return_address(address);
+}
 
 /* The only exported unwinder starts here, so its trace is trimmed at the PC. */
 bool ev5_arch_walk_kernel_stack(struct ev5_frames *frames, const struct ev5_hit *hit)
@@ -25,7 +38,7 @@ bool ev5_arch_walk_kernel_stack(struct ev5_frames *frames, const struct ev5_hit 
 	if (i == length)
 		return false;
 	while (++i < length)
-		if (!ev5_frames_push(frames, trace[i]))
+		if (!ev5_frames_push(frames, frame_address(trace[i])))
 			return false;
 	return length < TRACE_FRAMES;
 #else

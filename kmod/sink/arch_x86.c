@@ -41,6 +41,8 @@ bool ev5_arch_walk_kernel_stack(struct ev5_frames *frames, const struct ev5_hit 
 
 		if (!address)
 			break;
+		if (unwind_get_entry_regs(&state, NULL))
+			address = ev5_as_return_address(address);
 		if (!ev5_frames_push(frames, address))
 			return false;
 	}

@@ -23,6 +23,12 @@ static __always_inline u64 ev5_code_address(u64 return_address)
 	return return_address;
 }
 
+/* Readers look just before each frame, which for an interrupted PC may be another function. */
+static inline u64 ev5_as_return_address(u64 interrupted_pc)
+{
+	return interrupted_pc + 1;
+}
+
 static __always_inline bool ev5_frames_push(struct ev5_frames *frames, u64 address)
 {
 	if (frames->next == frames->end)

@@ -58,6 +58,17 @@ test_synthetic_sources_follow_their_rates() {
 	holds '[.sources[].synthetic] == [true, false, true]'
 }
 
+test_the_shortest_intervals_take_at_most_a_quarter_of_the_cpu() {
+	local bare
+
+	load_exact backend=emu
+	bare=$("$WORK/timed" 200)
+	ev5prof start load-instructions@0 ev5:cycles@0 time@0 >/dev/null
+	echo "{ \"taken\": $("$WORK/timed" 200) }" >report.json
+	ev5prof stop --all
+	near 'share of the CPU' "1 - $bare / .taken" 0.15 0.10
+}
+
 needs_counters() {
 	ev5prof query total-issues --json >query.json
 	[ "$(value .supported query.json)" = true ] || skip "needs hardware counters"
