@@ -9,6 +9,8 @@ KSELFTEST := $(shell vm/kernel-tools)/tools/testing/selftests
 $(shell mkdir -p $(OUTPUT))
 
 export EV5PROF_KO ?= $(TOP)/ev5prof.ko
+# The runner looks for a "settings" file only inside the kernel's tree.
+export kselftest_override_timeout := 1200
 export PATH := $(TOP)/build/$(TEST_ARCH)/bin:$(PATH)
 
 CFLAGS += -O2 -g -Wall
