@@ -16,6 +16,7 @@ MAKEFLAGS += --no-print-directory
 all: tools module
 
 include userspace/build.mk
+include $(wildcard userspace/*/build.mk)
 include selftests/build.mk
 
 # Debian's headers have no vmlinux to make BTF against.

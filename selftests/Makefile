@@ -26,6 +26,10 @@ TEST_GEN_FILES += ia32 $(foreach how,pie no-pie static, \
 	$(LINKERS:%=shares-%-$(how)) $(LINKERS:%=calls-%-$(how)))
 endif
 
+# Each adds its programs to TEST_GEN_FILES, and may have rules for them.
+include $(wildcard workloads/*.mk)
+.DEFAULT_GOAL := all
+
 include $(KSELFTEST)/lib.mk
 
 $(OUTPUT)/%: device/%.c device/device.h $(wildcard *.h) $(TOP)/uapi/ev5prof.h

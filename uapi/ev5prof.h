@@ -170,6 +170,8 @@ struct ev5prof_cpus {
 
 #define EV5PROF_INFO_FOLD		(1U << 0)
 #define EV5PROF_INFO_MANUAL_FEED	(1U << 1)
+/* The file's opener lacked CAP_PERFMON; see Documentation/security.rst. */
+#define EV5PROF_INFO_UNPRIVILEGED	(1U << 2)
 
 /**
  * struct ev5prof_info - the module and its limits; all out
@@ -182,9 +184,13 @@ struct ev5prof_cpus {
  * @max_clients: limit of @clients
  * @max_depth: limit of &ev5prof_config.max_depth
  * @max_events: the longest interval
- * @max_ring_bytes: limit of &ev5prof_config.ring_bytes
+ * @max_ring_bytes: limit of &ev5prof_config.ring_bytes and of its table_bytes
  * @max_stack_bytes: limit of &ev5prof_config.stack_bytes
  * @max_cpu_percent: the share of a CPU beyond which sampling is throttled
+ * @max_ranges: limit of a client's ranges
+ * @max_user_clients: limit of an unprivileged user's open files
+ * @max_counter_bytes: limit of a client's range counters
+ * @max_user_bytes: limit of all the buffers of an unprivileged user
  * @reserved: zero
  */
 struct ev5prof_info {
@@ -200,7 +206,11 @@ struct ev5prof_info {
 	__aligned_u64 max_ring_bytes;
 	__u32 max_stack_bytes;
 	__u32 max_cpu_percent;
-	__aligned_u64 reserved[9];
+	__u32 max_ranges;
+	__u32 max_user_clients;
+	__aligned_u64 max_counter_bytes;
+	__aligned_u64 max_user_bytes;
+	__aligned_u64 reserved[6];
 };
 
 /**
@@ -337,6 +347,31 @@ struct ev5prof_stop {
 	__aligned_u64 reserved[3];
 };
 
+/**
+ * enum ev5prof_pause_state - whether a client takes samples
+ * @EV5PROF_SAMPLING: it does
+ * @EV5PROF_MUTED: its counters go on, and its samples are outside the target. That
+ *                 is quick, and short spells get their fair share of samples.
+ * @EV5PROF_PAUSED: it hears nothing, and its holds keep no counter running
+ */
+enum ev5prof_pause_state {
+	EV5PROF_SAMPLING,
+	EV5PROF_MUTED,
+	EV5PROF_PAUSED,
+};
+
+/**
+ * struct ev5prof_pause - pause or resume a client; its holds and counts stay
+ * @state: an &enum ev5prof_pause_state
+ * @previous: out: the state until now
+ * @reserved: zero
+ */
+struct ev5prof_pause {
+	__u32 state;
+	__u32 previous;
+	__aligned_u64 reserved[3];
+};
+
 /* Samples in user mode, or in any other, are outside the target. */
 #define EV5PROF_CONFIG_NO_USER		(1U << 0)
 #define EV5PROF_CONFIG_NO_KERNEL	(1U << 1)
@@ -346,10 +381,19 @@ struct ev5prof_stop {
 #define EV5PROF_CONFIG_USER_FRAMES	(1U << 3)
 /* Add EV5PROF_PART_USER_REGISTERS and EV5PROF_PART_USER_STACK. */
 #define EV5PROF_CONFIG_USER_STACK	(1U << 4)
+/* Add EV5PROF_PART_REGISTERS and EV5PROF_PART_FP_REGISTERS in user mode. */
+#define EV5PROF_CONFIG_USER_VALUES	(1U << 5)
+/* Add EV5PROF_PART_REGISTERS in kernel mode. */
+#define EV5PROF_CONFIG_KERNEL_VALUES	(1U << 6)
+/* Count equal samples in a table. This excludes the three flags above. */
+#define EV5PROF_CONFIG_TABLE		(1U << 7)
+/* A sample that is in none of the client's ranges is outside the target. */
+#define EV5PROF_CONFIG_RANGES_ONLY	(1U << 8)
 
 /**
- * struct ev5prof_config - create a client's rings
- * @flags: EV5PROF_CONFIG_*
+ * struct ev5prof_config - create a client's rings and tables
+ * @flags: EV5PROF_CONFIG_*; for an unprivileged client, those about the kernel are
+ *         replaced by EV5PROF_CONFIG_NO_KERNEL and written back
  * @max_depth: the most frames in a sample, its PC included
  * @ring_bytes: per CPU; a power of two
  * @watermark: a waiting reader is woken when a ring holds this many bytes
@@ -357,6 +401,7 @@ struct ev5prof_stop {
  * @notice_bytes: out: the size of the notice ring
  * @ring_stride: out: the notice ring is mapped at offset 0, and CPU n's ring at
  *               n + 1 times this
+ * @table_bytes: per CPU, with EV5PROF_CONFIG_TABLE; a power of two
  * @reserved: zero
  *
  * A size of zero asks for the default, which is written back.
@@ -369,7 +414,76 @@ struct ev5prof_config {
 	__u32 stack_bytes;
 	__u32 notice_bytes;
 	__aligned_u64 ring_stride;
-	__aligned_u64 reserved[7];
+	__aligned_u64 table_bytes;
+	__aligned_u64 reserved[6];
+};
+
+/**
+ * struct ev5prof_drain - take entries out of the tables, while sampling goes on
+ * @flags: zero
+ * @more: out: nonzero if the buffer was too small; the next call then goes on
+ * @buffer: the address at which to store a series of &struct ev5prof_entry
+ * @bytes: its size; out: how much of it was filled
+ * @reserved: zero
+ *
+ * Once @more is zero, every sample that was kept before the first of the calls has
+ * been in their buffers or is in a ring.
+ */
+struct ev5prof_drain {
+	__u32 flags;
+	__u32 more;
+	__aligned_u64 buffer;
+	__aligned_u64 bytes;
+	__aligned_u64 reserved[3];
+};
+
+/**
+ * struct ev5prof_range - addresses whose samples are counted in buckets
+ * @start: the first address
+ * @end: the one after the last
+ * @first: the index of its first bucket among the client's counters. Ranges may
+ *         share counters.
+ * @source: an &enum ev5prof_source
+ * @bucket_shift: log2 of a bucket's size, 0 to 63; the last bucket may be shorter
+ * @pid: the process, in the caller's namespace, until its next exec; zero for
+ *       every task of the target, and for fed samples
+ * @flags: zero
+ * @cpus: where it counts; none given means everywhere
+ * @reserved: zero
+ */
+struct ev5prof_range {
+	__aligned_u64 start;
+	__aligned_u64 end;
+	__aligned_u64 first;
+	__u32 source;
+	__u32 bucket_shift;
+	__u32 pid;
+	__u32 flags;
+	struct ev5prof_cpus cpus;
+	__aligned_u64 reserved;
+};
+
+/* Remove the ranges that have these starts, sources and pids. Their counters stay. */
+#define EV5PROF_RANGES_REMOVE		(1U << 0)
+/* Where the counters are mapped. They are 64 bits wide, and are added to atomically. */
+#define EV5PROF_COUNTERS_OFFSET		(1ULL << 43)
+
+/**
+ * struct ev5prof_ranges - add ranges, all or none
+ * @flags: EV5PROF_RANGES_*
+ * @length: of the array
+ * @ranges: the address of an array of &struct ev5prof_range
+ * @counter_bytes: out: the size of the counters, which grow to hold each range
+ * @reserved: zero
+ *
+ * A sample that a range counts goes to no table or ring.
+ */
+struct ev5prof_ranges {
+	__u32 flags;
+	__u32 length;
+	__aligned_u64 ranges;
+	__aligned_u64 counter_bytes;
+	__aligned_u64 reserved[3];
 };
 
 enum ev5prof_target_kind {
@@ -380,6 +494,8 @@ enum ev5prof_target_kind {
 
 /* The process joins the target at its next exec. */
 #define EV5PROF_TARGET_AT_EXEC		(1U << 0)
+/* The process is the whole target, without its children. That needs no hooks. */
+#define EV5PROF_TARGET_ALONE		(1U << 1)
 
 /**
  * struct ev5prof_target - add to what a client samples, which at first is all
@@ -399,14 +515,19 @@ struct ev5prof_target {
 /**
  * struct ev5prof_counts - what became of a client's samples of a source on a CPU
  * @taken: always @kept + @outside + @lost_full + @lost_nested
- * @kept: written to the ring
- * @outside: not in the target, or in an excluded mode
+ * @kept: written to the ring, or counted in the table or in a range
+ * @outside: not in the target, in an excluded mode, or muted
  * @lost_full: found no room in the ring
  * @lost_nested: interrupted the delivery of another sample
  * @missed: intervals with no sample, because the interrupt came too late
  * @throttled: intervals skipped to keep sampling within its share of the CPU
  * @perf_throttles: times that perf stopped the counter until its next tick
+ * @in_ranges: those of @kept that a range counted
+ * @out_of_ranges: the target's samples in no range, while the client had ranges or
+ *                 EV5PROF_CONFIG_RANGES_ONLY
  * @reserved: zero
+ *
+ * Of the samples that an unprivileged client may not see, none is counted here.
  */
 struct ev5prof_counts {
 	__aligned_u64 taken;
@@ -417,6 +538,8 @@ struct ev5prof_counts {
 	__aligned_u64 missed;
 	__aligned_u64 throttled;
 	__aligned_u64 perf_throttles;
+	__aligned_u64 in_ranges;
+	__aligned_u64 out_of_ranges;
 	__aligned_u64 reserved[2];
 };
 
@@ -546,6 +669,9 @@ struct ev5prof_emu_feed {
 #define EV5PROF_IOC_CONFIGURE	_IOWR(EV5PROF_IOC_TYPE, 5, struct ev5prof_config)
 #define EV5PROF_IOC_TARGET	_IOW(EV5PROF_IOC_TYPE, 6, struct ev5prof_target)
 #define EV5PROF_IOC_ACCOUNT	_IOWR(EV5PROF_IOC_TYPE, 7, struct ev5prof_account)
+#define EV5PROF_IOC_PAUSE	_IOWR(EV5PROF_IOC_TYPE, 8, struct ev5prof_pause)
+#define EV5PROF_IOC_DRAIN	_IOWR(EV5PROF_IOC_TYPE, 9, struct ev5prof_drain)
+#define EV5PROF_IOC_RANGES	_IOWR(EV5PROF_IOC_TYPE, 10, struct ev5prof_ranges)
 #define EV5PROF_IOC_EMU_READ	_IOWR(EV5PROF_IOC_TYPE, 32, struct ev5prof_emu_state)
 #define EV5PROF_IOC_EMU_WRITE	_IOW(EV5PROF_IOC_TYPE, 33, struct ev5prof_emu_state)
 #define EV5PROF_IOC_EMU_RATE	_IOWR(EV5PROF_IOC_TYPE, 34, struct ev5prof_emu_rate)
@@ -573,6 +699,7 @@ enum ev5prof_record_type {
 	EV5PROF_RECORD_SOURCE = 4,
 	EV5PROF_RECORD_CPU = 5,
 	EV5PROF_RECORD_NOTICES_LOST = 6,
+	EV5PROF_RECORD_ENTRY = 7,
 };
 
 #define EV5PROF_NO_CPU		0xffff
@@ -663,11 +790,18 @@ struct ev5prof_sample {
  * @EV5PROF_PART_USER_REGISTERS: in the DWARF order of the kernel's architecture:
  *                               rax to r15 and rip, or x0 to x30, sp and pc
  * @EV5PROF_PART_USER_STACK: memory from the stack pointer up; absent pages are zero
+ * @EV5PROF_PART_REGISTERS: in the same order, in the sample's own mode. They belong
+ *                          to the PC among them, which is later than a precise
+ *                          sample's. Absent where an event has no true registers.
+ * @EV5PROF_PART_FP_REGISTERS: the low 64 bits of xmm0 to xmm15, or of v0 to v31;
+ *                             absent if the CPU does not hold the task's
  */
 enum ev5prof_part_type {
 	EV5PROF_PART_LINK = 1,
 	EV5PROF_PART_USER_REGISTERS = 2,
 	EV5PROF_PART_USER_STACK = 3,
+	EV5PROF_PART_REGISTERS = 4,
+	EV5PROF_PART_FP_REGISTERS = 5,
 };
 
 /**
@@ -680,6 +814,22 @@ struct ev5prof_part {
 	__u32 type;
 	__u32 length;
 	__aligned_u64 words[];
+};
+
+/**
+ * struct ev5prof_entry - samples that a table has counted, drained or spilt to a ring
+ * @header: EV5PROF_RECORD_ENTRY; its time is that of the last of them
+ * @count: how many
+ * @sample: the first of them, as a whole &struct ev5prof_sample
+ *
+ * They agree in all but time, and no exec, rename or reuse of an id lies between
+ * them. A change of mappings may. Words of EV5PROF_PART_LINK that follow no call
+ * instruction are zero. One stack can have several entries.
+ */
+struct ev5prof_entry {
+	struct ev5prof_record header;
+	__aligned_u64 count;
+	__aligned_u64 sample[];
 };
 
 /**

@@ -15,7 +15,7 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2 \
 	-Wno-unused-parameter -Wno-missing-field-initializers
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Iuapi -Ikmod -Iuserspace/lib
-LIBS := -ldw -lelf -lzstd -lz -llzma -ljson-c -lcapstone -liberty -lm
+LIBS := -ldw -lelf -lzstd -lz -llzma -ljson-c -lcapstone -liberty -lncursesw -ltinfo -lm
 ifneq ($(SYSROOT),)
 SYSROOT_LIBS := $(SYSROOT)/usr/lib/$(CROSS_COMPILE:-=)
 LANGUAGE += -idirafter $(SYSROOT)/usr/include

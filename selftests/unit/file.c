@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "profile/file.h"
+#include "profile/reader.h"
 #include "unit.h"
 
 #define CHUNKS		4
@@ -57,7 +58,8 @@ static void write_file(void (*spoil)(struct ev5_profile *profile))
 static long load(size_t length, size_t *notes)
 {
 	struct ev5_profile profile;
-	long samples = ev5_profile_load(&profile, scratch_file(bytes, length), 0, UINT64_MAX);
+	long samples = ev5_profile_load(&profile, scratch_file(bytes, length),
+					&(struct ev5_loading){});
 
 	ev5_each(bucket, &profile.buckets)
 		samples += samples < 0 ? 0 : bucket->samples;
@@ -71,8 +73,8 @@ static void everything_comes_back(void **state)
 	struct ev5_profile profile;
 
 	write_file(NULL);
-	assert_int_equal(ev5_profile_load(&profile, scratch_file(bytes, size), 60 * NS_PER_MS,
-					  80 * NS_PER_MS), 0);
+	assert_int_equal(ev5_profile_load(&profile, scratch_file(bytes, size),
+					  &(struct ev5_loading){ 60 * NS_PER_MS, 80 * NS_PER_MS }), 0);
 	assert_string_equal(ev5_text(&profile, ev5_source_at(&profile, 1)->name), "time");
 	assert_int_equal(ev5_location_at(&profile, 2)->offset, ~1ULL);
 	assert_int_equal(ev5_node_at(&profile, 4)->caller, 3);

@@ -15,7 +15,7 @@ static int export(struct ev5_view *view, const char *path)
 {
 	FILE *out = stdout;
 
-	if (path && is_same_file(path, view->options.input ?: EV5_DEFAULT_FILE))
+	if (path && is_same_file(path, view->options.inputs.count ? view->options.inputs.at[0] : EV5_DEFAULT_FILE))
 		return ev5_fail("%s is the profile itself: choose another name with -o", path);
 	if (path)
 		out = fopen(path, "we");

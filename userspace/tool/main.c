@@ -5,9 +5,9 @@
 #define MAX_OPTIONS	32
 
 static const struct command *const commands[] = {
-	&record_command, &report_command, &annotate_command, &export_command, &list_command,
-	&query_command, &set_command, &start_command, &stop_command, &status_command,
-	&dump_command, &emu_command,
+	&record_command, &report_command, &annotate_command, &values_command, &diff_command,
+	&export_command, &top_command, &collector_command, &list_command, &query_command,
+	&set_command, &start_command, &stop_command, &status_command, &dump_command, &emu_command,
 };
 
 static const struct command *current;
@@ -89,7 +89,8 @@ static void print_commands(FILE *out)
 {
 	fputs("usage: ev5prof COMMAND [OPTION]...\n\n", out);
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+		if (commands[i])
+			fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
 	fputs("\nTo begin: ev5prof record -- COMMAND; ev5prof report. Every command has --help.\n", out);
 }
 
@@ -99,6 +100,8 @@ static int dispatch(int argc, char **argv)
 
 	for (size_t i = 0; i < COUNT_OF(commands); i++) {
 		current = commands[i];
+		if (!current)
+			continue;
 		if (!strcmp(argv[0], current->name))
 			return current->run(argc, argv);
 		ev5_nearest_try(&nearest, current->name);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "tool.h"
 
-static int parse_time(struct ev5_view_options *options, const char *text)
+static int parse_time(struct ev5_loading *options, const char *text)
 {
 	const char *dash = strpbrk(text, "-,");
 
@@ -29,10 +29,9 @@ int take_view_option(struct ev5_view_options *options, int option)
 
 	switch (option) {
 	case 'i':
-		if (options->input)
+		if (options->inputs.count)
 			return ev5_misuse("profiles cannot be merged: give -i once");
-		options->input = optarg;
-		return 0;
+		return add_name(&options->inputs);
 	case 's':
 		options->source = optarg;
 		return 0;
@@ -48,7 +47,7 @@ int take_view_option(struct ev5_view_options *options, int option)
 	case OPTION_OBJECT:
 		return add_name(&options->objects);
 	case OPTION_TIME:
-		return parse_time(options, optarg);
+		return parse_time(&options->loading, optarg);
 	case OPTION_IDLE:
 		options->idle = true;
 		return 0;

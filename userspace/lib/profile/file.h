@@ -35,6 +35,8 @@ enum ev5_sample_column {
 	EV5_SAMPLE_THREAD,
 	/* Microseconds since the sample before. */
 	EV5_SAMPLE_DELAY,
+	/* How many more samples the row stands for. Only counted samples have this column. */
+	EV5_SAMPLE_REPEATS,
 	EV5_SAMPLE_COLUMNS
 };
 
@@ -46,7 +48,7 @@ struct ev5_run {
 	u64 first_us;
 	u64 last_us;
 	size_t count;
-	u32 (*samples)[EV5_SAMPLE_COLUMNS];
+	u32 (*samples)[EV5_SAMPLE_REPEATS];
 };
 
 #define EV5_RUN_SAMPLES	4096
@@ -84,12 +86,6 @@ static inline void ev5_run_add(struct ev5_writer *writer, struct ev5_run *run, u
 	sample[EV5_SAMPLE_DELAY] = us - run->last_us;
 	run->last_us = us;
 }
-
-/*
- * Loads the samples from @from_ns up to @until_ns after the start. A file that is
- * cut or damaged loads up to its last whole chunk, with a note that says so.
- */
-int ev5_profile_load(struct ev5_profile *profile, const char *path, u64 from_ns, u64 until_ns);
 
 u32 ev5_chunk_checksum(const struct ev5_chunk_header *header, const void *stored);
 

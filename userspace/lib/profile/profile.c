@@ -16,7 +16,7 @@ const struct ev5_schema ev5_schemas[EV5_TABLES] = {
 		TEXT(ev5_object, path), TEXT(ev5_object, build_id) } },
 	[EV5_SEGMENTS] = { WIDTH(ev5_segment), { ROW(ev5_segment, object, EV5_OBJECTS) } },
 	[EV5_THREADS] = { WIDTH(ev5_thread), {
-		TEXT(ev5_thread, process_name), TEXT(ev5_thread, name) } },
+		TEXT(ev5_thread, process_name), TEXT(ev5_thread, name), TEXT(ev5_thread, host) } },
 	[EV5_MAPPINGS] = { WIDTH(ev5_mapping), { ROW(ev5_mapping, object, EV5_OBJECTS) } },
 	[EV5_LOCATIONS] = { WIDTH(ev5_location), { ROW(ev5_location, object, EV5_OBJECTS) } },
 	[EV5_NODES] = { WIDTH(ev5_node), {

@@ -41,6 +41,10 @@ enum ev5_fact_key {
 	EV5_FACT_HOST,
 	EV5_FACT_KERNEL,
 	EV5_FACT_EMULATED_CPU,
+	/* Samples were counted, and have only the time at which their counts were written. */
+	EV5_FACT_AGGREGATED,
+	/* A zoom's bucket size. */
+	EV5_FACT_BUCKET_BYTES,
 };
 
 /* A later row replaces an earlier one with its key. */
@@ -93,6 +97,8 @@ enum ev5_object_kind {
 	EV5_OBJECT_TRACE,
 	/* Stands where frames are missing. */
 	EV5_OBJECT_CUT,
+	/* Stands for code that was replaced while its samples were being counted. */
+	EV5_OBJECT_AMBIGUOUS,
 };
 
 struct ev5_object {
@@ -121,6 +127,8 @@ struct ev5_thread {
 	u64 process_name;
 	u64 name;
 	u64 flags;
+	/* None for the host among the facts. Only a merge brings others. */
+	u64 host;
 };
 
 struct ev5_mapping {
@@ -136,6 +144,8 @@ enum ev5_location_kind {
 	EV5_AT_INSTRUCTION,
 	EV5_AFTER_CALL,
 	EV5_AT_SYSCALL,
+	/* Somewhere in the bucket that begins there. */
+	EV5_IN_BUCKET,
 };
 
 struct ev5_location {
@@ -173,6 +183,8 @@ struct ev5_bucket {
 	u32 source;
 	u64 samples;
 	u64 events;
+	/* Of the first of them, from the start of the recording. */
+	u64 ns;
 };
 
 struct ev5_profile {
@@ -238,6 +250,7 @@ static inline u64 ev5_text_id(struct ev5_profile *profile, const char *text)
 #define ev5_object_at(profile, id)	EV5_ROW(ev5_object, EV5_OBJECTS, profile, id)
 #define ev5_segment_at(profile, id)	EV5_ROW(ev5_segment, EV5_SEGMENTS, profile, id)
 #define ev5_thread_at(profile, id)	EV5_ROW(ev5_thread, EV5_THREADS, profile, id)
+#define ev5_mapping_at(profile, id)	EV5_ROW(ev5_mapping, EV5_MAPPINGS, profile, id)
 #define ev5_location_at(profile, id)	EV5_ROW(ev5_location, EV5_LOCATIONS, profile, id)
 #define ev5_node_at(profile, id)	EV5_ROW(ev5_node, EV5_NODES, profile, id)
 #define ev5_symbol_at(profile, id)	EV5_ROW(ev5_symbol, EV5_SYMBOLS, profile, id)

@@ -3,6 +3,7 @@
 #include <zstd.h>
 
 #include "profile/file.h"
+#include "profile/reader.h"
 
 #define MAX_ROWS_PER_ENTRY	65536
 
@@ -15,8 +16,7 @@ struct cursor {
 
 struct reader {
 	struct ev5_profile *profile;
-	u64 from_ns;
-	u64 until_ns;
+	struct ev5_loading loading;
 	struct ev5_map buckets;
 	/* The file's string numbers, less one, to the profile's. */
 	DECLARE_ARRAY(u64) strings;
@@ -118,9 +118,14 @@ static bool read_rows(struct reader *reader, struct cursor *entry, enum ev5_tabl
 static void count_sample(struct reader *reader, const struct ev5_bucket *sample)
 {
 	struct ev5_profile *profile = reader->profile;
-	u64 *index = ev5_map_at(&reader->buckets, (u64)sample->node << 32 | sample->thread,
-				(u64)sample->cpu << 32 | sample->source);
+	u64 *index;
 
+	if (reader->loading.apart) {
+		*ev5_push(&profile->buckets) = *sample;
+		return;
+	}
+	index = ev5_map_at(&reader->buckets, (u64)sample->node << 32 | sample->thread,
+			   (u64)sample->cpu << 32 | sample->source);
 	if (!*index) {
 		*ev5_push(&profile->buckets) = *sample;
 		*index = profile->buckets.count;
@@ -145,16 +150,18 @@ static bool read_samples(struct reader *reader, struct cursor *entry)
 		return false;
 	for (size_t i = 0; i < count; i++) {
 		const u64 *row = &reader->words.at[i * EV5_SAMPLE_COLUMNS];
+		u64 samples = row[EV5_SAMPLE_REPEATS] + 1;
 
 		if (!is_row(reader, EV5_NODES, row[EV5_SAMPLE_NODE]) ||
 		    !is_row(reader, EV5_THREADS, row[EV5_SAMPLE_THREAD]))
 			return false;
 		ns += row[EV5_SAMPLE_DELAY] * NS_PER_US;
-		if (ns < reader->from_ns || ns >= reader->until_ns)
-			reader->profile->untimely_samples[source]++;
+		if (ns < reader->loading.from_ns || ns > reader->loading.until_ns - 1)
+			reader->profile->untimely_samples[source] += samples;
 		else
 			count_sample(reader, &(struct ev5_bucket){
-				row[EV5_SAMPLE_NODE], row[EV5_SAMPLE_THREAD], cpu, source, 1, events
+				row[EV5_SAMPLE_NODE], row[EV5_SAMPLE_THREAD], cpu, source, samples,
+				samples * events, ns
 			});
 	}
 	reader->profile->last_sample_ns = ev5_max(reader->profile->last_sample_ns, ns);
@@ -247,9 +254,10 @@ static int read_chunks(struct reader *reader, FILE *file, const char *path)
 	return 0;
 }
 
-int ev5_profile_load(struct ev5_profile *profile, const char *path, u64 from_ns, u64 until_ns)
+int ev5_profile_load(struct ev5_profile *profile, const char *path,
+		     const struct ev5_loading *loading)
 {
-	struct reader reader = { profile, from_ns, until_ns };
+	struct reader reader = { profile, *loading };
 	FILE *file = strcmp(path, "-") ? fopen(path, "re") : stdin;
 	int err;
 

@@ -161,7 +161,7 @@ static void put_new_rows(struct ev5_writer *writer)
 void ev5_writer_take(struct ev5_writer *writer, struct ev5_run *run)
 {
 	const u64 head[] = {
-		run->source, run->cpu, run->events, run->first_us, run->count, EV5_SAMPLE_COLUMNS,
+		run->source, run->cpu, run->events, run->first_us, run->count, EV5_SAMPLE_REPEATS,
 	};
 	struct bytes *entry = &writer->entry;
 	u8 *next;
@@ -173,7 +173,7 @@ void ev5_writer_take(struct ev5_writer *writer, struct ev5_run *run)
 	next = entry->at;
 	for (size_t i = 0; i < COUNT_OF(head); i++)
 		next = encode(next, head[i]);
-	for (size_t column = 0; column < EV5_SAMPLE_COLUMNS; column++)
+	for (size_t column = 0; column < EV5_SAMPLE_REPEATS; column++)
 		for (size_t i = 0, count = run->count; i < count; i++)
 			next = encode(next, run->samples[i][column]);
 	entry->count = next - entry->at;

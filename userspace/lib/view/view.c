@@ -131,8 +131,8 @@ int ev5_view_open(struct ev5_view *view, const struct ev5_view_options *options)
 	int source;
 
 	*view = (struct ev5_view){ .options = *options, .images.profile = profile };
-	if (ev5_profile_load(profile, options->input ?: EV5_DEFAULT_FILE, options->from_ns,
-			     options->until_ns ?: UINT64_MAX))
+	if (ev5_profile_load(profile, options->inputs.count ? options->inputs.at[0] : EV5_DEFAULT_FILE,
+			     &options->loading))
 		return -1;
 	view->sources = ev5_rows(profile, EV5_SOURCES) - 1;
 	source = options->source ? ev5_view_find_source(view, options->source) : 1;
@@ -153,6 +153,7 @@ void ev5_view_close(struct ev5_view *view)
 {
 	ev5_each(function, &view->functions)
 		free(function->name);
+	free(view->options.inputs.at);
 	free(view->options.executables.at);
 	free(view->options.processes.at);
 	free(view->options.threads.at);

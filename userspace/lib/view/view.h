@@ -3,6 +3,7 @@
 #ifndef EV5_VIEW_H
 #define EV5_VIEW_H
 
+#include "profile/reader.h"
 #include "symbols/images.h"
 #include "symbols/lines.h"
 #include "util/quantity.h"
@@ -15,16 +16,15 @@ struct ev5_names {
 
 /* An empty list lets everything through. Processes and threads go by id or by name. */
 struct ev5_view_options {
-	const char *input;
+	/* None for the default file. */
+	struct ev5_names inputs;
 	const char *source;
 	struct ev5_names executables;
 	struct ev5_names processes;
 	struct ev5_names threads;
 	struct ev5_names objects;
 	const struct ev5_cpus *cpus;
-	u64 from_ns;
-	/* Zero for the end. */
-	u64 until_ns;
+	struct ev5_loading loading;
 	bool idle;
 	bool charge_syscalls;
 	bool inline_functions;
