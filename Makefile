@@ -12,7 +12,7 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 VM := selftests/vm
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all module guest-module tools demo test bench lint clean
+.PHONY: all module guest-module tools demo test test-debug stress fuzz bench lint clean
 all: tools module
 
 include userspace/build.mk
@@ -31,7 +31,7 @@ module:
 GUEST_DIR = $(CURDIR)/build/module/$(GUEST)
 guest-module:
 	@mkdir -p $(GUEST_DIR)
-	@find Kbuild uapi kmod -name Kbuild -o -name '*.[ch]' | \
+	@find Kbuild dkms.conf uapi kmod -name Kbuild -o -name dkms.conf -o -name '*.[ch]' | \
 		xargs cp -pu --parents -t $(GUEST_DIR)
 	+$(call kbuild,$(GUEST_DIR))
 
@@ -45,6 +45,15 @@ demo:
 
 test:
 	@selftests/run-all
+
+test-debug:
+	@selftests/run-all debug
+
+stress:
+	@selftests/stress
+
+fuzz:
+	@selftests/fuzz/run
 
 bench:
 	@selftests/bench/run

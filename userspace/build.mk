@@ -2,6 +2,7 @@
 # The library and the tool, into build/ARCH. To cross-build, set ARCH,
 # CROSS_COMPILE, and SYSROOT for the libraries.
 
+VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
 TOOL_ARCH := $(or $(ARCH),$(shell uname -m | sed s/aarch64/arm64/))
 OUT := build/$(TOOL_ARCH)
 TOOL := $(OUT)/bin/ev5prof
@@ -14,7 +15,9 @@ endif
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2 \
 	-Wno-unused-parameter -Wno-missing-field-initializers
-LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Iuapi -Ikmod -Iuserspace/lib
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DEV5PROF_VERSION='"$(VERSION)"' -Iuapi -Ikmod -Iuserspace/lib
+# One set of objects serves the tool and the shared libraries.
+SHAREABLE := -fPIC -fno-semantic-interposition -ffunction-sections
 LIBS := -ldw -lelf -lzstd -lz -llzma -ljson-c -lcapstone -liberty -lncursesw -ltinfo -lm
 ifneq ($(SYSROOT),)
 SYSROOT_LIBS := $(SYSROOT)/usr/lib/$(CROSS_COMPILE:-=)
@@ -30,9 +33,9 @@ objects = $(1:%.c=$(OUT)/obj/%.o)
 
 tools: $(TOOL)
 
-$(OUT)/obj/%.o: %.c userspace/build.mk
+$(OUT)/obj/%.o: %.c userspace/build.mk dkms.conf
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(LANGUAGE) $(WARNINGS) $(SHAREABLE) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(LIBRARY): $(call objects,$(LIBRARY_SOURCES))
 	@mkdir -p $(@D)

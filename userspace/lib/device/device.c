@@ -4,35 +4,17 @@
 #include <unistd.h>
 
 #include "device/device.h"
-
-static int explain_open(void)
-{
-	int cause = errno;
-
-	if (cause == EACCES || cause == EPERM)
-		return ev5_fail("no permission to open %s: run as root (it takes CAP_PERFMON and access to the node)",
-				EV5PROF_DEVICE);
-	if (cause == EUSERS)
-		return ev5_fail("%s has reached its limit of clients: close one (see fuser %s)",
-				EV5PROF_DEVICE, EV5PROF_DEVICE);
-	if (cause != ENOENT && cause != ENODEV && cause != ENXIO)
-		return ev5_fail("cannot open %s: %s", EV5PROF_DEVICE, strerror(cause));
-	if (!access("/sys/module/ev5prof", F_OK))
-		return ev5_fail("the module is loaded, but %s is missing: in a container, pass the device in",
-				EV5PROF_DEVICE);
-	return ev5_fail("the ev5prof module is not loaded: run 'sudo insmod ev5prof.ko', or 'make demo' to try it in a guest");
-}
+#include "device/diagnose.h"
 
 int ev5_device_open(struct ev5_device *device)
 {
 	*device = (struct ev5_device){ .fd = open(EV5PROF_DEVICE, O_RDWR | O_CLOEXEC) };
 	if (device->fd < 0)
-		return explain_open();
+		return ev5_diagnose_open("", errno);
 	if (ioctl(device->fd, EV5PROF_IOC_INFO, &device->info) ||
 	    device->info.abi_version != EV5PROF_ABI_VERSION) {
 		ev5_device_close(device);
-		return ev5_fail("the module has ABI version %u and this tool needs %u: build both from one source",
-				device->info.abi_version, EV5PROF_ABI_VERSION);
+		return ev5_diagnose_abi("", device->info.abi_version);
 	}
 	return 0;
 }
