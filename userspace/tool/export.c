@@ -1,38 +1,56 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <sys/stat.h>
+#include <unistd.h>
 
+#include "export/export.h"
 #include "tool.h"
 #include "view/report.h"
 
-static bool is_same_file(const char *one, const char *other)
-{
-	struct stat a, b;
+enum format { FOLDED, PPROF, FORMATS };
 
-	return !stat(one, &a) && !stat(other, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+static const char *const names[FORMATS] = { "folded", "pprof" };
+
+static const struct {
+	int (*write)(struct ev5_view *view, FILE *out);
+	/* None for standard output. */
+	const char *default_path;
+	/* A command that reads it, if it is not text. */
+	const char *reader;
+} formats[FORMATS] = {
+	[FOLDED] = { ev5_export_folded },
+	[PPROF] = { ev5_export_pprof, "ev5prof.pb.gz", "pprof -top" },
+};
+
+static int write_view(enum format format, struct ev5_view *view, const struct output *output)
+{
+	if (formats[format].reader && isatty(fileno(output->file)))
+		return ev5_misuse("%s is not for a terminal: name a file with -o", names[format]);
+	return formats[format].write(view, output->file);
 }
 
-static int export(struct ev5_view *view, const char *path)
+static int export(enum format format, const char *path, const struct ev5_view_options *options)
 {
-	FILE *out = stdout;
+	struct output output;
+	struct ev5_view view;
+	int err;
 
-	if (path && is_same_file(path, view->options.inputs.count ? view->options.inputs.at[0] : EV5_DEFAULT_FILE))
-		return ev5_fail("%s is the profile itself: choose another name with -o", path);
-	if (path)
-		out = fopen(path, "we");
-	if (out)
-		ev5_export_folded(view, out);
-	if (!out || (path && (ferror(out) | fclose(out))))
-		return ev5_fail("cannot write %s: %s; choose another place with -o", path,
-				strerror(errno));
-	/* The format has no room for them. */
-	ev5_note_gaps(view);
-	ev5_print_notes(view, "ev5prof: ", stderr);
-	return 0;
+	if (output_open(&output, path ?: formats[format].default_path, &options->inputs))
+		return -1;
+	output.keep_old = !path;
+	err = ev5_view_open(&view, options) ?: write_view(format, &view, &output);
+	err = output_close(&output, err);
+	if (!err) {
+		ev5_note_gaps(&view);
+		ev5_print_notes(&view, "ev5prof: ", stderr);
+	}
+	if (!err && !path && output.path)
+		say(ev5_words("wrote %s; next: %s %s", output.path, formats[format].reader,
+			      output.path).text);
+	ev5_view_close(&view);
+	return err;
 }
 
 static int run(int argc, char **argv)
 {
-	static const char *const formats[] = { "folded" };
 	static const struct option options[] = {
 		VIEW_OPTIONS,
 		INLINE_OPTION,
@@ -40,34 +58,38 @@ static int run(int argc, char **argv)
 		{ "output", required_argument, NULL, 'o' },
 		{}
 	};
-	const char *format = NULL, *path = NULL;
+	const char *name = NULL, *path = NULL;
 	struct ev5_view_options wanted = {};
-	struct ev5_view view;
-	int option, err;
+	int option, format;
 
 	while ((option = next_option(argc, argv, VIEW_LETTERS "f:o:", options)) != OPTION_END) {
 		if (option == 'f')
-			format = optarg;
+			name = optarg;
 		else if (option == 'o')
-			path = strcmp(optarg, "-") ? optarg : NULL;
+			path = optarg;
 		else if (take_view_option(&wanted, option))
 			return -1;
 	}
-	if (!format)
-		return ev5_misuse("name a format: ev5prof export -f folded");
-	if (expect_arguments(argc, argv, 0, 0) ||
-	    parse_choice(format, "-f", formats, COUNT_OF(formats)) < 0)
-		return -1;
-	err = ev5_view_open(&view, &wanted) ?: export(&view, path);
-	ev5_view_close(&view);
-	return err;
+	if (!name)
+		return ev5_misuse("name a format: -f folded, pprof, perf, gmon or html");
+	format = expect_arguments(argc, argv, 0, 0) ?: parse_choice(name, "-f", names, FORMATS);
+	return format < 0 ? -1 : export(format, path, &wanted);
 }
 
 const struct command export_command = {
 	"export", "a profile in another tool's format",
-	"export -f folded [OPTION]...\n\n"
-	"  -f folded           process;outer;...;leaf COUNT, for flame graphs\n"
-	"  -o FILE             default: standard output\n"
+	"export -f FORMAT [OPTION]...\n\n"
+	"  -f folded           process;outer;...;leaf COUNT (default: standard output)\n"
+	"  -f pprof            for pprof, Pyroscope and Parca (ev5prof.pb.gz)\n"
+	"  -f perf             for perf report, script and annotate (perf.data)\n"
+	"  -f gmon             for gprof (gmon.out)\n"
+	"  -f html             one page with a flame graph and a table (ev5prof.html)\n"
+	"  -o FILE             another file, or - for standard output\n"
 	"  --inline            show inlined functions as frames\n"
-	VIEW_USAGE, run
+	VIEW_USAGE
+	"\nExamples:\n"
+	"  ev5prof export -f html && xdg-open ev5prof.html\n"
+	"  ev5prof export -f perf && perf annotate\n"
+	"  ev5prof export -f pprof -i monday.data -o monday.pb.gz\n"
+	"  ev5prof export -f folded --process nginx | grep malloc\n", run
 };

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "tool.h"
+#include "util/progress.h"
 
 #define EXIT_MISUSE	2
-#define MAX_OPTIONS	32
+#define MAX_OPTIONS	48
 
 static const struct command *const commands[] = {
 	&record_command, &report_command, &annotate_command, &values_command, &diff_command,
@@ -119,7 +120,9 @@ int main(int argc, char **argv)
 		print_commands(argc < 2 ? stderr : stdout);
 		return argc < 2 ? EXIT_MISUSE : EXIT_SUCCESS;
 	}
+	ev5_progress_enable();
 	status = dispatch(argc - 1, argv + 1);
+	ev5_progress_end();
 	if ((fflush(stdout) || ferror(stdout)) && !status)
 		status = ev5_fail("cannot write the output: %s", strerror(errno));
 	if (status >= 0)

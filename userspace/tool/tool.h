@@ -102,4 +102,19 @@ void say_totals(const struct ev5_account *totals, const char *output);
 
 int take_view_option(struct ev5_view_options *options, int option);
 
+/* A file that takes its name only once it is whole, or standard output. */
+struct output {
+	const char *path;
+	FILE *file;
+	char *target;
+	char *temporary;
+	/* Keeps a file of that name as .old. */
+	bool keep_old;
+};
+
+/* Refuses a @path that is one of @inputs. NULL and "-" are standard output. */
+int output_open(struct output *output, const char *path, const struct ev5_names *inputs);
+/* Publishes the file unless @err is set, and returns that or an error of its own. */
+int output_close(struct output *output, int err);
+
 #endif

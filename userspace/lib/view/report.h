@@ -106,6 +106,5 @@ void ev5_note_gaps(struct ev5_view *view);
 void ev5_print_notes(const struct ev5_view *view, const char *prefix, FILE *out);
 
 int ev5_annotate(struct ev5_view *view, const char *symbol, bool json, FILE *out);
-void ev5_export_folded(struct ev5_view *view, FILE *out);
 
 #endif

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The "process;outer;...;leaf COUNT" lines that flame-graph tools read. */
-#include "view/report.h"
+#include "export/common.h"
+#include "export/export.h"
+#include "util/progress.h"
+#include "util/text.h"
 
 struct line {
 	char *text;
@@ -39,13 +42,13 @@ static void fold(struct folder *folder, const struct ev5_bucket *bucket)
 	struct ev5_view *view = folder->view;
 	const struct ev5_profile *profile = &view->profile;
 	u64 name = ev5_thread_at(profile, bucket->thread)->process_name;
-	char *process = ev5_escape(name ? ev5_text(profile, name) : "[unnamed]", ";");
+	char *process = ev5_escape(ev5_task_name(view, name), ";");
 	u64 id;
 
 	folder->text.count = 0;
 	append(folder, process);
 	free(process);
-	if (ev5_source_at(profile, view->source)->flags & EV5PROF_SOURCE_SYNTHETIC)
+	if (ev5_source_is_synthetic(view, view->source))
 		append(folder, " [synthetic]");
 	ev5_view_stack(view, bucket, SIZE_MAX);
 	for (size_t i = view->stack.count; i--;) {
@@ -63,14 +66,17 @@ static int compare_lines(const void *left, const void *right)
 	return strcmp(((const struct line *)left)->text, ((const struct line *)right)->text);
 }
 
-void ev5_export_folded(struct ev5_view *view, FILE *out)
+int ev5_export_folded(struct ev5_view *view, FILE *out)
 {
 	struct folder folder = { view };
 
-	ev5_each(bucket, &view->profile.buckets)
+	ev5_each(bucket, &view->profile.buckets) {
+		ev5_progress("folding", bucket - view->profile.buckets.at, view->profile.buckets.count);
 		if (bucket->source == view->source)
 			fold(&folder, bucket);
+	}
 	ev5_sort(&folder.lines, compare_lines);
+	ev5_progress_end();
 	ev5_each(line, &folder.lines)
 		fprintf(out, "%s %llu\n", line->text, line->samples);
 	ev5_each(name, &folder.names)
@@ -79,4 +85,5 @@ void ev5_export_folded(struct ev5_view *view, FILE *out)
 	free(folder.text.at);
 	free(folder.lines.at);
 	ev5_strings_free(&folder.stacks);
+	return 0;
 }

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * A view in other tools' formats, as Documentation/export.rst describes them.
+ * Whoever opened @out flushes it and checks it for errors.
+ */
+#ifndef EV5_EXPORT_H
+#define EV5_EXPORT_H
+
+#include "view/view.h"
+
+int ev5_export_folded(struct ev5_view *view, FILE *out);
+int ev5_export_pprof(struct ev5_view *view, FILE *out);
+
+#endif

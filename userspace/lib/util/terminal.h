@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What a stream can show. */
+#ifndef EV5_TERMINAL_H
+#define EV5_TERMINAL_H
+
+#include "util/util.h"
+
+/* Whether it is a terminal that understands escape sequences. */
+bool ev5_terminal_is_capable(FILE *out);
+/* The same, unless NO_COLOR is set. */
+bool ev5_terminal_has_colour(FILE *out);
+/* SIZE_MAX for what is no terminal, so that a file or a pipe gets everything. */
+size_t ev5_terminal_width(FILE *out);
+
+#endif

@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "profile/file.h"
+#include "tool.h"
+
+#define NEW_FILE_MODE	0666
+
+static const char *volatile unfinished;
+
+static void remove_unfinished(int number)
+{
+	if (unfinished)
+		unlink(unfinished);
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+static void remove_on_signals(const char *path)
+{
+	static const int numbers[] = { SIGHUP, SIGINT, SIGPIPE, SIGTERM };
+
+	unfinished = path;
+	for (size_t i = 0; i < COUNT_OF(numbers); i++)
+		if (signal(numbers[i], remove_unfinished) == SIG_IGN)
+			signal(numbers[i], SIG_IGN);
+	/* A limit on the file's size is then an error like a full disk. */
+	signal(SIGXFSZ, SIG_IGN);
+}
+
+static bool is_file(const struct stat *file, const char *path)
+{
+	struct stat other;
+
+	return !(strcmp(path, "-") ? stat(path, &other) : fstat(STDIN_FILENO, &other)) &&
+	       file->st_dev == other.st_dev && file->st_ino == other.st_ino;
+}
+
+static bool is_input(const char *path, const struct ev5_names *inputs)
+{
+	struct stat file;
+
+	if (stat(path, &file) || !S_ISREG(file.st_mode))
+		return false;
+	ev5_each(input, inputs)
+		if (is_file(&file, *input))
+			return true;
+	return !inputs->count && is_file(&file, EV5_DEFAULT_FILE);
+}
+
+static int fail_to_write(const struct output *output)
+{
+	return ev5_fail("cannot write %s: %s; choose another place with -o", output->path,
+			strerror(errno));
+}
+
+/* Beside the file that a link names, so that the link stays one. */
+static FILE *open_temporary(struct output *output, mode_t mode)
+{
+	int fd;
+
+	output->target = realpath(output->path, NULL) ?: ev5_format("%s", output->path);
+	output->temporary = ev5_format("%s.XXXXXX", output->target);
+	fd = mkostemp(output->temporary, O_CLOEXEC);
+	if (fd < 0)
+		return NULL;
+	remove_on_signals(output->temporary);
+	fchmod(fd, mode);
+	return fdopen(fd, "w");
+}
+
+int output_open(struct output *output, const char *path, const struct ev5_names *inputs)
+{
+	mode_t mask = umask(0);
+	struct stat old;
+
+	umask(mask);
+	*output = (struct output){ .file = stdout };
+	if (!path || !strcmp(path, "-"))
+		return 0;
+	if (is_input(path, inputs))
+		return ev5_fail("%s is the profile itself: choose another name with -o", path);
+	output->path = path;
+	if (stat(path, &old))
+		output->file = open_temporary(output, NEW_FILE_MODE & ~mask);
+	else if (!S_ISREG(old.st_mode) || is_file(&old, "/dev/stdout"))
+		output->file = fopen(path, "ae");
+	else
+		output->file = access(path, W_OK) ? NULL :
+			       open_temporary(output, old.st_mode & ACCESSPERMS);
+	return output->file ? 0 : output_close(output, fail_to_write(output));
+}
+
+static int publish(const struct output *output)
+{
+	char *old = ev5_format("%s.old", output->target);
+	bool failed = (output->keep_old && rename(output->target, old) && errno != ENOENT) ||
+		      rename(output->temporary, output->target);
+
+	free(old);
+	return failed ? fail_to_write(output) : 0;
+}
+
+int output_close(struct output *output, int err)
+{
+	if (output->path && output->file && (ferror(output->file) | fclose(output->file)) && !err)
+		err = fail_to_write(output);
+	if (output->temporary && !err)
+		err = publish(output);
+	if (unfinished && err)
+		unlink(unfinished);
+	unfinished = NULL;
+	free(output->target);
+	free(output->temporary);
+	return err;
+}
