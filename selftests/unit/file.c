@@ -79,7 +79,8 @@ static void everything_comes_back(void **state)
 	assert_int_equal(ev5_location_at(&profile, 2)->offset, ~1ULL);
 	assert_int_equal(ev5_node_at(&profile, 4)->caller, 3);
 	assert_int_equal(profile.buckets.count, 1);
-	assert_memory_equal(profile.buckets.at, (&(struct ev5_bucket){ 2, 1, 3, 1, 20, 2005 }),
+	assert_memory_equal(profile.buckets.at,
+			    (&(struct ev5_bucket){ 2, 1, 3, 1, 20, 2005, 60 * NS_PER_MS }),
 			    sizeof(struct ev5_bucket));
 	assert_int_equal(profile.untimely_samples[1], 180);
 	assert_int_equal(ev5_rows(&profile, EV5_NOTES), 1);
