@@ -26,6 +26,13 @@ const struct ev5_schema ev5_schemas[EV5_TABLES] = {
 		TEXT(ev5_symbol, kernel_module) } },
 	[EV5_NAMES] = { WIDTH(ev5_name), {
 		ROW(ev5_name, location, EV5_LOCATIONS), ROW(ev5_name, symbol, EV5_SYMBOLS) } },
+	[EV5_SITES] = { WIDTH(ev5_site), {
+		ROW(ev5_site, source, EV5_SOURCES), ROW(ev5_site, location, EV5_LOCATIONS),
+		TEXT(ev5_site, instruction) } },
+	[EV5_OPERANDS] = { WIDTH(ev5_operand), {
+		ROW(ev5_operand, site, EV5_SITES), TEXT(ev5_operand, name) } },
+	[EV5_VALUES] = { WIDTH(ev5_value), { ROW(ev5_value, operand, EV5_OPERANDS) } },
+	[EV5_VALUE_GAPS] = { WIDTH(ev5_value_gap), { ROW(ev5_value_gap, source, EV5_SOURCES) } },
 };
 
 void ev5_profile_init(struct ev5_profile *profile)

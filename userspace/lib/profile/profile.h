@@ -23,6 +23,10 @@ enum ev5_table {
 	EV5_NODES,
 	EV5_SYMBOLS,
 	EV5_NAMES,
+	EV5_SITES,
+	EV5_OPERANDS,
+	EV5_VALUES,
+	EV5_VALUE_GAPS,
 	EV5_TABLES
 };
 
@@ -175,6 +179,63 @@ struct ev5_name {
 	u64 symbol;
 };
 
+/* An instruction whose operands were sampled. Rows of one source and place add up. */
+struct ev5_site {
+	u64 source;
+	u64 location;
+	u64 instruction;
+	u64 samples;
+};
+
+enum ev5_operand_type {
+	EV5_INTEGER,
+	EV5_ADDRESS,
+	EV5_FLOAT,
+	/* The low end of a vector register, where the instruction does not show its type. */
+	EV5_BITS,
+	EV5_OPERAND_TYPES
+};
+
+struct ev5_operand {
+	u64 site;
+	u64 name;
+	u64 type;
+	u64 bits;
+	u64 samples;
+	/* No value that lacks a row was seen more often. */
+	u64 unlisted_value;
+	/* Differences between a thread's successive samples. */
+	u64 zero_strides;
+	u64 rising_strides;
+	u64 falling_strides;
+	u64 spacing;
+	u64 unlisted_stride;
+};
+
+/* A value, or a stride, was seen between @count and @count + @error times. */
+struct ev5_value {
+	u64 operand;
+	u64 is_stride;
+	u64 value;
+	u64 count;
+	u64 error;
+};
+
+enum ev5_value_gap_cause {
+	EV5_NO_REGISTERS,
+	EV5_NO_CODE,
+	EV5_NOT_DECODED,
+	EV5_CROWDED_OUT,
+	EV5_VALUE_GAP_CAUSES
+};
+
+/* Samples that are in no site. Rows add up. */
+struct ev5_value_gap {
+	u64 source;
+	u64 cause;
+	u64 samples;
+};
+
 /* The samples that agree in all but time. */
 struct ev5_bucket {
 	u32 node;
@@ -255,5 +316,9 @@ static inline u64 ev5_text_id(struct ev5_profile *profile, const char *text)
 #define ev5_node_at(profile, id)	EV5_ROW(ev5_node, EV5_NODES, profile, id)
 #define ev5_symbol_at(profile, id)	EV5_ROW(ev5_symbol, EV5_SYMBOLS, profile, id)
 #define ev5_name_at(profile, id)	EV5_ROW(ev5_name, EV5_NAMES, profile, id)
+#define ev5_site_at(profile, id)	EV5_ROW(ev5_site, EV5_SITES, profile, id)
+#define ev5_operand_at(profile, id)	EV5_ROW(ev5_operand, EV5_OPERANDS, profile, id)
+#define ev5_value_at(profile, id)	EV5_ROW(ev5_value, EV5_VALUES, profile, id)
+#define ev5_value_gap_at(profile, id)	EV5_ROW(ev5_value_gap, EV5_VALUE_GAPS, profile, id)
 
 #endif

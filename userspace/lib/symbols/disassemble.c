@@ -15,40 +15,55 @@ static bool is_x86(u64 machine)
 	return machine == EM_X86_64 || machine == EM_386;
 }
 
-static bool prepare(struct ev5_disassembler *disassembler, u64 machine)
+size_t ev5_capstone_open(u64 machine)
 {
-	csh *handle = &disassembler->handle;
+	csh handle = 0;
 
-	if (machine == disassembler->machine)
-		return *handle;
-	ev5_disassembler_free(disassembler);
-	disassembler->machine = machine;
 	if (machine == EM_AARCH64)
-		cs_open(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, handle);
-	else if (is_x86(machine) &&
-		 !cs_open(CS_ARCH_X86, machine == EM_386 ? CS_MODE_32 : CS_MODE_64, handle))
-		cs_option(*handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
-	return *handle;
+		cs_open(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, &handle);
+	else if (is_x86(machine))
+		cs_open(CS_ARCH_X86, machine == EM_386 ? CS_MODE_32 : CS_MODE_64, &handle);
+	return handle;
 }
 
-void ev5_disassemble(struct ev5_disassembler *disassembler, struct ev5_images *images, u64 object,
-		     u64 address, struct ev5_instruction *instruction)
+static bool prepare(struct ev5_disassembler *disassembler, u64 machine)
 {
-	u8 code[EV5_MAX_INSTRUCTION];
-	u64 machine = EM_NONE;
-	size_t available = ev5_images_read(images, object, address, code, sizeof(code), &machine);
+	if (machine == disassembler->machine)
+		return disassembler->handle;
+	ev5_disassembler_free(disassembler);
+	*disassembler = (struct ev5_disassembler){ ev5_capstone_open(machine), machine };
+	if (disassembler->handle && is_x86(machine))
+		cs_option(disassembler->handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+	return disassembler->handle;
+}
+
+void ev5_disassemble_code(struct ev5_disassembler *disassembler, const struct ev5_code *code,
+			  struct ev5_instruction *instruction)
+{
+	size_t available = code->available;
+	u64 machine = code->machine;
 	char *next = instruction->bytes;
 	cs_insn *decoded;
 
 	/* Most other architectures, the Alpha among them, have words of four bytes. */
 	*instruction = (struct ev5_instruction){ ev5_min(available, is_x86(machine) ? 1 : 4) };
 	if (available && prepare(disassembler, machine) &&
-	    cs_disasm(disassembler->handle, code, available, address, 1, &decoded)) {
+	    cs_disasm(disassembler->handle, code->bytes, available, code->address, 1, &decoded)) {
 		instruction->length = decoded->size;
 		snprintf(instruction->text, sizeof(instruction->text), "%s%s%s", decoded->mnemonic,
 			 *decoded->op_str ? " " : "", decoded->op_str);
 		cs_free(decoded, 1);
 	}
 	for (size_t i = 0; i < ev5_min(instruction->length, available); i++)
-		next += sprintf(next, "%s%02x", i ? " " : "", code[i]);
+		next += sprintf(next, "%s%02x", i ? " " : "", code->bytes[i]);
+}
+
+void ev5_disassemble(struct ev5_disassembler *disassembler, struct ev5_images *images, u64 object,
+		     u64 address, struct ev5_instruction *instruction)
+{
+	struct ev5_code code = { .address = address };
+
+	code.available = ev5_images_read(images, object, address, code.bytes, sizeof(code.bytes),
+					 &code.machine);
+	ev5_disassemble_code(disassembler, &code, instruction);
 }

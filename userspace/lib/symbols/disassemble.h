@@ -7,6 +7,14 @@
 
 #define EV5_MAX_INSTRUCTION	15
 
+/* The bytes at a link-time address. */
+struct ev5_code {
+	u64 machine;
+	u64 address;
+	size_t available;
+	u8 bytes[EV5_MAX_INSTRUCTION];
+};
+
 /* @length is zero if the code is not at hand; @text is empty if it cannot be decoded. */
 struct ev5_instruction {
 	size_t length;
@@ -20,6 +28,10 @@ struct ev5_disassembler {
 	u64 machine;
 };
 
+/* A capstone handle for an ELF machine, or zero. */
+size_t ev5_capstone_open(u64 machine);
+void ev5_disassemble_code(struct ev5_disassembler *disassembler, const struct ev5_code *code,
+			  struct ev5_instruction *instruction);
 void ev5_disassemble(struct ev5_disassembler *disassembler, struct ev5_images *images, u64 object,
 		     u64 address, struct ev5_instruction *instruction);
 void ev5_disassembler_free(struct ev5_disassembler *disassembler);
