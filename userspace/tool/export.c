@@ -5,9 +5,9 @@
 #include "tool.h"
 #include "view/report.h"
 
-enum format { FOLDED, PPROF, FORMATS };
+enum format { FOLDED, PPROF, PERF, FORMATS };
 
-static const char *const names[FORMATS] = { "folded", "pprof" };
+static const char *const names[FORMATS] = { "folded", "pprof", "perf" };
 
 static const struct {
 	int (*write)(struct ev5_view *view, FILE *out);
@@ -18,13 +18,23 @@ static const struct {
 } formats[FORMATS] = {
 	[FOLDED] = { ev5_export_folded },
 	[PPROF] = { ev5_export_pprof, "ev5prof.pb.gz", "pprof -top" },
+	[PERF] = { NULL, "perf.data", "perf report -i" },
 };
+
+static int write_perf(struct ev5_view *view, const struct output *output)
+{
+	char *folder = output->target ? ev5_format("%s.symbols", output->target) : NULL;
+	int err = ev5_export_perf(view, output->file, folder);
+
+	free(folder);
+	return err;
+}
 
 static int write_view(enum format format, struct ev5_view *view, const struct output *output)
 {
 	if (formats[format].reader && isatty(fileno(output->file)))
 		return ev5_misuse("%s is not for a terminal: name a file with -o", names[format]);
-	return formats[format].write(view, output->file);
+	return format == PERF ? write_perf(view, output) : formats[format].write(view, output->file);
 }
 
 static int export(enum format format, const char *path, const struct ev5_view_options *options)
@@ -73,6 +83,9 @@ static int run(int argc, char **argv)
 	if (!name)
 		return ev5_misuse("name a format: -f folded, pprof, perf, gmon or html");
 	format = expect_arguments(argc, argv, 0, 0) ?: parse_choice(name, "-f", names, FORMATS);
+	wanted.loading.apart = format == PERF;
+	/* perf finds inlined functions itself. */
+	wanted.inline_functions &= format != PERF;
 	return format < 0 ? -1 : export(format, path, &wanted);
 }
 

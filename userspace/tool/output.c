@@ -57,12 +57,21 @@ static int fail_to_write(const struct output *output)
 			strerror(errno));
 }
 
+static char *absolute(const char *path)
+{
+	char *folder = *path == '/' ? NULL : getcwd(NULL, 0);
+	char *whole = ev5_format("%s%s%s", folder ?: "", folder ? "/" : "", path);
+
+	free(folder);
+	return whole;
+}
+
 /* Beside the file that a link names, so that the link stays one. */
 static FILE *open_temporary(struct output *output, mode_t mode)
 {
 	int fd;
 
-	output->target = realpath(output->path, NULL) ?: ev5_format("%s", output->path);
+	output->target = realpath(output->path, NULL) ?: absolute(output->path);
 	output->temporary = ev5_format("%s.XXXXXX", output->target);
 	fd = mkostemp(output->temporary, O_CLOEXEC);
 	if (fd < 0)

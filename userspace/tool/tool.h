@@ -106,6 +106,7 @@ int take_view_option(struct ev5_view_options *options, int option);
 struct output {
 	const char *path;
 	FILE *file;
+	/* Absolute; NULL unless it is a regular file of its own. */
 	char *target;
 	char *temporary;
 	/* Keeps a file of that name as .old. */

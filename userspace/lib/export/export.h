@@ -10,5 +10,10 @@
 
 int ev5_export_folded(struct ev5_view *view, FILE *out);
 int ev5_export_pprof(struct ev5_view *view, FILE *out);
+/*
+ * The view is best loaded apart, and must not show inlined functions. Names that
+ * no file at hand has go into @folder, an absolute path, unless that is NULL.
+ */
+int ev5_export_perf(struct ev5_view *view, FILE *out, const char *folder);
 
 #endif
