@@ -84,4 +84,5 @@ module_init(ev5prof_init);
 module_exit(ev5prof_exit);
 
 MODULE_DESCRIPTION("A sampling profiler modelled on the Alpha 21164's profile sources");
+MODULE_VERSION(EV5PROF_VERSION);
 MODULE_LICENSE("GPL");

@@ -112,6 +112,7 @@ static void pmu_interrupt(struct perf_event *event, struct perf_sample_data *dat
 		.pc = instruction_pointer(regs),
 		.mode = user_mode(regs) ? EV5PROF_MODE_USER : EV5PROF_MODE_KERNEL,
 		.precise = event->attr.precise_ip,
+		.software = counter->lag == MAX_LAG,
 	};
 	unsigned long flags;
 
@@ -121,8 +122,10 @@ static void pmu_interrupt(struct perf_event *event, struct perf_sample_data *dat
 		hit.late_ns = lateness_ns(counter, count, hit.time);
 	counter->last_count = count;
 	counter->last_time = hit.time;
-	if (unlikely(event->hw.interrupts == PERF_THROTTLED))
+	if (unlikely(event->hw.interrupts == PERF_THROTTLED)) {
 		tally->skips.perf_throttles++;
+		tally->skipped = true;
+	}
 	ev5_overflow(tally, ev5_tally_span(tally) + counter->queue[0].extra,
 		     late_overflows(counter, count), &hit);
 	queue_next_period(counter);

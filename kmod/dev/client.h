@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* An open file: its target, its rings and its accounts. */
+/* An open file: its rights, its target, its sinks and its accounts. */
 #ifndef EV5_CLIENT_H
 #define EV5_CLIENT_H
 
@@ -9,9 +9,8 @@
 #include <linux/wait.h>
 
 #include "dev/target.h"
-#include "hal/hal.h"
-#include "sink/ring.h"
 #include "sink/sample.h"
+#include "sink/table.h"
 
 #define EV5_MAX_DEPTH		1024
 #define EV5_MAX_RING_BYTES	(256U << 20)
@@ -31,27 +30,37 @@ struct ev5_ledger {
 
 struct ev5_client_cpu {
 	struct ev5_ring ring;
+	struct ev5_table table;
 	struct ev5_ledger ledgers[EV5_SOURCE_SLOTS];
 };
 
 /**
  * struct ev5_client - an open file
- * @cpus: written only by each CPU's own sample path
+ * @cpus: written only by each CPU's own sample path, and by a drain
  * @target: its tasks
- * @excluded_modes: a bit for each mode that it does not want
+ * @excluded_modes: a bit for each mode that it does not want now
+ * @has_ranges: it has had ranges, or wants no other samples
  * @format: what goes into its samples
- * @room_needed: by the longest sample and a report of counts before it
+ * @longest_sample: of that format
+ * @room_needed: by that and a report of counts before it
+ * @table_side: the log of each table in which samples are counted
  * @watermark: the fill of a ring that wakes the reader
+ * @rights: what it may see
+ * @ranges: its ranges and their counters
  * @ring_bytes: the size of each CPU's ring
- * @slot: its number for the HAL
- * @configured: the rings exist, and all of the above but @target is fixed
+ * @caller: who it is to the HAL
+ * @configured: the buffers exist, and the format and the sizes are fixed
  * @listening: it has been read or polled
- * @setup_mutex: serialises configuring and targeting; nests in the HAL's
+ * @setup_mutex: serialises configuring, targeting and muting; nests in the HAL's
+ * @muted: its samples are outside the target
+ * @pause_mutex: guards @pause; the HAL's nests in it
+ * @pause: as the ABI has it
  * @notices: written under the HAL's mutex
  * @notices_lost: how many have not fitted since the last one that did
- * @read_mutex: serialises reads, and guards the two fields below
+ * @read_mutex: serialises reads and drains, and guards the three fields below
  * @reading: the ring that read() is in
  * @unread: the bytes that it takes from there before it moves on
+ * @draining: the idle logs are not empty yet
  * @wait: where readers sleep
  * @wake_work: wakes them on behalf of the sample path
  * @wake_timer: wakes them when data lingers below the watermark
@@ -60,19 +69,28 @@ struct ev5_client {
 	struct ev5_client_cpu __percpu *cpus;
 	struct ev5_target target;
 	u32 excluded_modes;
+	bool has_ranges;
 	struct ev5_format format;
+	u32 longest_sample;
 	u32 room_needed;
+	unsigned int table_side;
 	u64 watermark;
+	struct ev5_rights rights;
+	struct ev5_ranges ranges;
 	u64 ring_bytes;
-	unsigned int slot;
+	struct ev5_caller caller;
 	bool configured;
 	bool listening;
 	struct mutex setup_mutex ____cacheline_aligned;
+	bool muted;
+	struct mutex pause_mutex;
+	enum ev5prof_pause_state pause;
 	struct ev5_ring notices;
 	u64 notices_lost;
 	struct mutex read_mutex;
 	unsigned int reading;
 	u64 unread;
+	bool draining;
 	wait_queue_head_t wait;
 	struct irq_work wake_work;
 	struct timer_list wake_timer;
@@ -88,11 +106,21 @@ int ev5_client_configure(struct ev5_client *client, struct ev5prof_config *confi
 int ev5_client_ensure_rings(struct ev5_client *client);
 struct ev5_ring *ev5_client_ring(struct ev5_client *client, u64 index);
 u64 ev5_client_ring_stride(const struct ev5_client *client);
+void ev5_client_destroy_buffers(struct ev5_client *client);
+void ev5_client_apply_modes(struct ev5_client *client);
+int ev5_client_pause(struct ev5_client *client, struct ev5prof_pause *pause);
 bool ev5_client_poll(struct ev5_client *client);
+int ev5_client_drain(struct ev5_client *client, struct ev5prof_drain *drain);
+int ev5_client_change_ranges(struct ev5_client *client, struct ev5prof_ranges *request);
+
+static inline u32 ev5_client_info_flags(const struct ev5_client *client)
+{
+	return ev5_machine_flags() | (client->caller.privileged ? 0 : EV5PROF_INFO_UNPRIVILEGED);
+}
 
 static inline bool ev5_client_is_configured(const struct ev5_client *client)
 {
-	/* Pairs with the release in create_rings(). */
+	/* Pairs with the release in configure_locked(). */
 	return smp_load_acquire(&client->configured);
 }
 

@@ -7,7 +7,7 @@
 
 /*
  * Odd while this CPU delivers a sample. That keeps a nested sample out of the
- * rings, and lets other CPUs read the accounts consistently.
+ * sinks, and lets other CPUs read the accounts consistently.
  */
 static DEFINE_PER_CPU(unsigned int, delivery_sequence);
 
@@ -26,56 +26,130 @@ static void book_skips(struct ev5_ledger *ledger, const struct ev5_skips *skips)
 	ledger->untold = true;
 }
 
-static u32 write_counts(struct ev5prof_counts_record *record, struct ev5_ledger *ledger,
-			u32 source, u64 time)
+/* A reader sleeps only on empty rings, so the crossing is enough. */
+static __always_inline void wake_at_watermark(struct ev5_client *client, u64 before, u64 after)
 {
-	*record = (struct ev5prof_counts_record){
-		.header = { sizeof(*record), EV5PROF_RECORD_COUNTS, smp_processor_id(), time },
+	if (unlikely(after >= client->watermark) && before < client->watermark)
+		irq_work_queue(&client->wake_work);
+}
+
+static void tell_counts(struct ev5_ring *ring, struct ev5_ledger *ledger, u32 source, u64 time)
+{
+	struct ev5prof_counts_record record = {
+		.header = { sizeof(record), EV5PROF_RECORD_COUNTS, smp_processor_id(), time },
 		.source = source,
 		.counts = ledger->counts,
 	};
+
+	if (time < ledger->tell_from || !ev5_ring_append(ring, &record.header))
+		return;
 	ledger->untold = false;
 	ledger->tell_from = time + TELL_SKIPS_NS;
-	return sizeof(*record);
 }
 
-static void keep(struct ev5_client *client, struct ev5_ring *ring, struct ev5_ledger *ledger,
-		 const struct ev5_tally *tally, const struct ev5_hit *hit)
+static __always_inline void keep_in_ring(struct ev5_client *client, struct ev5_ring *ring,
+					 struct ev5_ledger *ledger, const struct ev5_tally *tally,
+					 const struct ev5_hit *hit)
 {
-	u64 used = ev5_ring_used(ring);
-	u32 size = 0;
-	void *next;
+	u64 used = ev5_ring_used(ring), head = ring->head;
 
 	if (unlikely(used + client->room_needed > ring->size))
 		return lose(ledger, &ledger->counts.lost_full);
 	ledger->counts.kept++;
-	next = ev5_ring_next(ring);
-	if (unlikely(ledger->untold) && hit->time >= ledger->tell_from)
-		size = write_counts(next, ledger, tally->source, hit->time);
-	size += ev5_sample_write(next + size, &client->format, tally, hit);
-	ev5_ring_commit(ring, size);
-	/* A reader sleeps only on empty rings, so the crossing is enough. */
-	if (unlikely(used + size >= client->watermark) && used < client->watermark)
-		irq_work_queue(&client->wake_work);
+	if (unlikely(ledger->untold))
+		tell_counts(ring, ledger, tally->source, hit->time);
+	ev5_ring_commit(ring, ev5_sample_write(ev5_ring_next(ring), &client->format, tally, hit));
+	wake_at_watermark(client, used, used + ring->head - head);
 }
 
-static void deliver_to(struct ev5_client *client, const struct ev5_tally *tally,
-		       const struct ev5_hit *hit, bool nested)
+static noinline void keep_in_table(struct ev5_client *client, struct ev5_client_cpu *here,
+				   struct ev5_ledger *ledger, const struct ev5_tally *tally,
+				   const struct ev5_hit *hit)
+{
+	/* Pairs with the release in ev5_client_drain(). */
+	struct ev5_log *log = &here->table.logs[smp_load_acquire(&client->table_side)];
+	u64 head = here->ring.head, used;
+
+	if (unlikely(!log->ring.size))
+		return lose(ledger, &ledger->counts.lost_full);
+	ev5_sample_write(ev5_log_next(log), &client->format, tally, hit);
+	if (likely(ev5_log_count(log, &here->ring, client->longest_sample)))
+		ledger->counts.kept++;
+	else
+		lose(ledger, &ledger->counts.lost_full);
+	if (unlikely(ledger->untold))
+		tell_counts(&here->ring, ledger, tally->source, hit->time);
+	if (likely(here->ring.head == head))
+		return;
+	used = ev5_ring_used(&here->ring);
+	wake_at_watermark(client, used - min(used, here->ring.head - head), used);
+}
+
+/* Returns whether the sample is dealt with. */
+static noinline bool try_ranges(struct ev5_client *client, struct ev5_ledger *ledger, u32 source,
+				const struct ev5_hit *hit)
+{
+	const struct ev5_range_set *set = rcu_dereference_sched(client->ranges.set);
+	bool ranges_only = client->format.flags & EV5PROF_CONFIG_RANGES_ONLY;
+
+	if (set && ev5_ranges_count(set, source, hit)) {
+		ledger->counts.kept++;
+		ledger->counts.in_ranges++;
+		return true;
+	}
+	ledger->counts.out_of_ranges += ranges_only || (set && set->count);
+	ledger->counts.outside += ranges_only;
+	return ranges_only;
+}
+
+/* Books the sample as taken, and returns its ledger if the client wants it. */
+static __always_inline struct ev5_ledger *admit(struct ev5_client *client,
+						struct ev5_client_cpu *here,
+						const struct ev5_tally *tally,
+						const struct ev5_hit *hit)
+{
+	struct ev5_ledger *ledger = &here->ledgers[tally->source];
+
+	if (unlikely(!ev5_is_privileged(&client->rights)) &&
+	    !ev5_rights_cover_sample(&client->rights, hit))
+		return NULL;
+	ledger->counts.taken++;
+	if (unlikely(tally->skipped))
+		book_skips(ledger, &tally->skips);
+	if (likely(!(READ_ONCE(client->excluded_modes) & BIT(hit->mode)) &&
+		   ev5_target_matches(&client->target, hit->regs)))
+		return ledger;
+	ledger->counts.outside++;
+	return NULL;
+}
+
+static __always_inline void deliver_to(struct ev5_client *client, const struct ev5_tally *tally,
+				       const struct ev5_hit *hit)
 {
 	struct ev5_client_cpu *here = this_cpu_ptr(client->cpus);
-	struct ev5_ledger *ledger = &here->ledgers[tally->source];
-	const struct ev5_skips *skips = &tally->skips;
+	struct ev5_ledger *ledger = admit(client, here, tally, hit);
 
-	ledger->counts.taken++;
-	if (unlikely(skips->missed | skips->throttled | skips->perf_throttles))
-		book_skips(ledger, skips);
-	if (client->excluded_modes & BIT(hit->mode) ||
-	    !ev5_target_matches(&client->target, hit->regs))
-		ledger->counts.outside++;
-	else if (unlikely(nested))
-		lose(ledger, &ledger->counts.lost_nested);
+	if (!ledger)
+		return;
+	if (unlikely(READ_ONCE(client->has_ranges)) && try_ranges(client, ledger, tally->source, hit))
+		return;
+	if (client->format.flags & EV5PROF_CONFIG_TABLE)
+		keep_in_table(client, here, ledger, tally, hit);
 	else
-		keep(client, &here->ring, ledger, tally, hit);
+		keep_in_ring(client, &here->ring, ledger, tally, hit);
+}
+
+/* The interrupted delivery is of another source, so these ledgers are not in use. */
+static noinline void lose_nested(u64 listeners, const struct ev5_tally *tally,
+				 const struct ev5_hit *hit)
+{
+	for (; listeners; listeners &= listeners - 1) {
+		struct ev5_client *client = ev5_clients[__ffs64(listeners)];
+		struct ev5_ledger *ledger = admit(client, this_cpu_ptr(client->cpus), tally, hit);
+
+		if (ledger)
+			lose(ledger, &ledger->counts.lost_nested);
+	}
 }
 
 /* Interrupts are off, which makes this an RCU read side for the clients. */
@@ -83,16 +157,15 @@ void ev5_clients_deliver(const struct ev5_tally *tally, const struct ev5_hit *hi
 {
 	/* Pairs with the release in sync_cpu(). */
 	u64 listeners = smp_load_acquire(&tally->listeners);
-	bool nested = this_cpu_read(delivery_sequence) & 1;
 
-	if (likely(!nested))
-		this_cpu_inc(delivery_sequence);
+	if (unlikely(this_cpu_read(delivery_sequence) & 1))
+		return lose_nested(listeners, tally, hit);
+	this_cpu_inc(delivery_sequence);
 	smp_wmb(); /* pairs with the second barrier in ev5_client_read_counts() */
 	for (; listeners; listeners &= listeners - 1)
-		deliver_to(ev5_clients[__ffs64(listeners)], tally, hit, nested);
+		deliver_to(ev5_clients[__ffs64(listeners)], tally, hit);
 	smp_wmb(); /* pairs with the first */
-	if (likely(!nested))
-		this_cpu_inc(delivery_sequence);
+	this_cpu_inc(delivery_sequence);
 }
 
 void ev5_client_read_counts(struct ev5_client *client, u32 source, unsigned int cpu,

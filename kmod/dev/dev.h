@@ -5,6 +5,9 @@
 
 #include <linux/fs.h>
 
+#include "ev5prof.h"
+
+int ev5_get_cpus(struct cpumask *mask, const struct ev5prof_cpus *cpus);
 int ev5_dev_init(void);
 void ev5_dev_exit(void);
 long ev5_dev_ioctl(struct file *file, unsigned int command, unsigned long argument);

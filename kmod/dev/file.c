@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The device's file operations, but for ioctl. */
-#include <linux/capability.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
 #include <linux/poll.h>
@@ -8,14 +7,13 @@
 #include "dev/client.h"
 #include "dev/dev.h"
 
+#define COUNTERS_PAGE	(EV5PROF_COUNTERS_OFFSET >> PAGE_SHIFT)
+
 /* Rights are judged here, once, and stay with the file. */
 static int dev_open(struct inode *inode, struct file *file)
 {
-	struct ev5_client *client;
+	struct ev5_client *client = ev5_client_create();
 
-	if (!perfmon_capable())
-		return -EPERM;
-	client = ev5_client_create();
 	if (IS_ERR(client))
 		return PTR_ERR(client);
 	file->private_data = client;
@@ -33,7 +31,7 @@ static int begin_listening(struct ev5_client *client)
 	int err = ev5_client_ensure_rings(client);
 
 	if (!err && !READ_ONCE(client->listening)) {
-		ev5_hal_listen(client->slot);
+		ev5_hal_listen(client->caller.slot);
 		WRITE_ONCE(client->listening, true);
 	}
 	return err;
@@ -110,13 +108,17 @@ static __poll_t dev_poll(struct file *file, poll_table *table)
 	return ev5_client_poll(client) ? EPOLLIN | EPOLLRDNORM : 0;
 }
 
-/* Takes no lock: mmap_lock is held, and perf takes it under the HAL's mutex. */
+/* mmap_lock is held, which perf takes under the HAL's mutex: so not that, nor one inside it. */
 static int dev_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	struct ev5_client *client = file->private_data;
 	struct ev5_ring *ring;
 	u64 stride_pages;
 
+	if (vma->vm_pgoff >= COUNTERS_PAGE && vma->vm_flags & VM_MAYSHARE)
+		return ev5_ranges_mmap(&client->ranges, vma, vma->vm_pgoff - COUNTERS_PAGE);
+	if (vma->vm_pgoff >= COUNTERS_PAGE)
+		return -EINVAL;
 	if (!ev5_client_is_configured(client))
 		return -ENODATA;
 	stride_pages = ev5_client_ring_stride(client) >> PAGE_SHIFT;

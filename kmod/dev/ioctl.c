@@ -12,7 +12,8 @@
 			 EV5PROF_START_JITTER | EV5PROF_START_INSIST_JITTER)
 #define CONFIG_FLAGS	(EV5PROF_CONFIG_NO_USER | EV5PROF_CONFIG_NO_KERNEL | \
 			 EV5PROF_CONFIG_KERNEL_STACK | EV5PROF_CONFIG_USER_FRAMES | \
-			 EV5PROF_CONFIG_USER_STACK)
+			 EV5PROF_CONFIG_USER_STACK | EV5_VALUES_FLAGS | EV5PROF_CONFIG_TABLE | \
+			 EV5PROF_CONFIG_RANGES_ONLY)
 #define MAX_CPUS_BYTES	PAGE_SIZE
 
 #define IS_ZERO(array)	(!memchr_inv(array, 0, sizeof(array)))
@@ -26,6 +27,9 @@ union argument {
 	struct ev5prof_config config;
 	struct ev5prof_target target;
 	struct ev5prof_account account;
+	struct ev5prof_pause pause;
+	struct ev5prof_drain drain;
+	struct ev5prof_ranges ranges;
 	struct ev5prof_emu_state state;
 	struct ev5prof_emu_rate rate;
 	struct ev5prof_emu_feed feed;
@@ -36,7 +40,7 @@ static int do_info(struct ev5_client *client, union argument *arg)
 	arg->info = (struct ev5prof_info){
 		.abi_version = EV5PROF_ABI_VERSION,
 		.backend = ev5_machine.backend->id,
-		.flags = ev5_machine_flags(),
+		.flags = ev5_client_info_flags(client),
 		.cycle_ps = ev5_machine.cycle_ps,
 		.cpus = nr_cpu_ids,
 		.clients = ev5_client_count(),
@@ -46,6 +50,10 @@ static int do_info(struct ev5_client *client, union argument *arg)
 		.max_ring_bytes = EV5_MAX_RING_BYTES,
 		.max_stack_bytes = EV5_MAX_STACK_BYTES,
 		.max_cpu_percent = EV5_MAX_CPU_PERCENT,
+		.max_ranges = EV5_MAX_RANGES,
+		.max_user_clients = EV5_MAX_USER_CLIENTS,
+		.max_counter_bytes = EV5_MAX_COUNTER_BYTES,
+		.max_user_bytes = EV5_MAX_USER_BYTES,
 	};
 	return 0;
 }
@@ -56,8 +64,10 @@ static bool cpus_are_valid(const struct ev5prof_cpus *cpus)
 }
 
 /* Both architectures are little-endian, so a cpumask is already the ABI's bitmap. */
-static int get_cpus(struct cpumask *mask, const struct ev5prof_cpus *cpus)
+int ev5_get_cpus(struct cpumask *mask, const struct ev5prof_cpus *cpus)
 {
+	if (!cpus_are_valid(cpus))
+		return -EINVAL;
 	if (!cpus->bytes) {
 		cpumask_copy(mask, cpu_possible_mask);
 		return 0;
@@ -86,11 +96,14 @@ static int do_query(struct ev5_client *client, union argument *arg)
 
 	if (!IS_ZERO(query->reserved) || !cpus_are_valid(&query->uncovered))
 		return -EINVAL;
+	if (!ev5_rights_cover_event(&client->rights, &query->event))
+		return -EPERM;
 	if (!query->uncovered.bytes)
-		return ev5_hal_query(query, NULL);
+		return ev5_hal_query(&client->caller, query, NULL);
 	if (!zalloc_cpumask_var(&uncovered, GFP_KERNEL))
 		return -ENOMEM;
-	err = ev5_hal_query(query, uncovered) ?: put_cpus(&query->uncovered, uncovered);
+	err = ev5_hal_query(&client->caller, query, uncovered) ?:
+	      put_cpus(&query->uncovered, uncovered);
 	free_cpumask_var(uncovered);
 	return err;
 }
@@ -109,12 +122,14 @@ static int do_start(struct ev5_client *client, union argument *arg)
 	int err;
 
 	if (start->flags & ~START_FLAGS || !IS_ZERO(start->reserved) ||
-	    !cpus_are_valid(&start->cpus) ||
 	    (start->interval && !(start->flags & EV5PROF_START_INTERVAL)))
 		return -EINVAL;
+	if ((start->flags & EV5PROF_START_PERSISTENT && !client->caller.privileged) ||
+	    !ev5_rights_cover_event(&client->rights, &start->event))
+		return -EPERM;
 	if (!zalloc_cpumask_var(&cpus, GFP_KERNEL))
 		return -ENOMEM;
-	err = get_cpus(cpus, &start->cpus) ?: ev5_hal_start(client->slot, start, cpus);
+	err = ev5_get_cpus(cpus, &start->cpus) ?: ev5_hal_start(&client->caller, start, cpus);
 	free_cpumask_var(cpus);
 	return err;
 }
@@ -123,7 +138,30 @@ static int do_stop(struct ev5_client *client, union argument *arg)
 {
 	if (arg->stop.flags & ~EV5PROF_STOP_FORCE || !IS_ZERO(arg->stop.reserved))
 		return -EINVAL;
-	return ev5_hal_stop(client->slot, &arg->stop);
+	if (arg->stop.flags & EV5PROF_STOP_FORCE && !client->caller.privileged)
+		return -EPERM;
+	return ev5_hal_stop(&client->caller, &arg->stop);
+}
+
+static int do_pause(struct ev5_client *client, union argument *arg)
+{
+	if (arg->pause.state > EV5PROF_PAUSED || !IS_ZERO(arg->pause.reserved))
+		return -EINVAL;
+	return ev5_client_pause(client, &arg->pause);
+}
+
+static int do_drain(struct ev5_client *client, union argument *arg)
+{
+	if (arg->drain.flags || !IS_ZERO(arg->drain.reserved))
+		return -EINVAL;
+	return ev5_client_drain(client, &arg->drain);
+}
+
+static int do_ranges(struct ev5_client *client, union argument *arg)
+{
+	if (arg->ranges.flags & ~EV5PROF_RANGES_REMOVE || !IS_ZERO(arg->ranges.reserved))
+		return -EINVAL;
+	return ev5_client_change_ranges(client, &arg->ranges);
 }
 
 static int do_configure(struct ev5_client *client, union argument *arg)
@@ -137,10 +175,10 @@ static int do_target(struct ev5_client *client, union argument *arg)
 {
 	int err;
 
-	if (arg->target.flags & ~EV5PROF_TARGET_AT_EXEC || !IS_ZERO(arg->target.reserved))
+	if (!IS_ZERO(arg->target.reserved))
 		return -EINVAL;
 	mutex_lock(&client->setup_mutex);
-	err = ev5_target_add(&client->target, &arg->target);
+	err = ev5_target_add(&client->target, &client->rights, &arg->target);
 	mutex_unlock(&client->setup_mutex);
 	return err;
 }
@@ -212,23 +250,28 @@ static int do_emu_feed(struct ev5_client *client, union argument *arg)
 	return err;
 }
 
+enum needs { NOTHING, PRIVILEGE, PRIVILEGE_AND_EMULATOR };
+
 static const struct command {
 	unsigned int number;
 	int (*run)(struct ev5_client *client, union argument *arg);
-	bool needs_emulator;
+	enum needs needs;
 } commands[] = {
 	{ EV5PROF_IOC_INFO, do_info },
 	{ EV5PROF_IOC_QUERY, do_query },
-	{ EV5PROF_IOC_SET, do_set },
+	{ EV5PROF_IOC_SET, do_set, PRIVILEGE },
 	{ EV5PROF_IOC_START, do_start },
 	{ EV5PROF_IOC_STOP, do_stop },
 	{ EV5PROF_IOC_CONFIGURE, do_configure },
 	{ EV5PROF_IOC_TARGET, do_target },
 	{ EV5PROF_IOC_ACCOUNT, do_account },
-	{ EV5PROF_IOC_EMU_READ, do_emu_read, true },
-	{ EV5PROF_IOC_EMU_WRITE, do_emu_write, true },
-	{ EV5PROF_IOC_EMU_RATE, do_emu_rate, true },
-	{ EV5PROF_IOC_EMU_FEED, do_emu_feed, true },
+	{ EV5PROF_IOC_PAUSE, do_pause },
+	{ EV5PROF_IOC_DRAIN, do_drain },
+	{ EV5PROF_IOC_RANGES, do_ranges },
+	{ EV5PROF_IOC_EMU_READ, do_emu_read, PRIVILEGE_AND_EMULATOR },
+	{ EV5PROF_IOC_EMU_WRITE, do_emu_write, PRIVILEGE_AND_EMULATOR },
+	{ EV5PROF_IOC_EMU_RATE, do_emu_rate, PRIVILEGE_AND_EMULATOR },
+	{ EV5PROF_IOC_EMU_FEED, do_emu_feed, PRIVILEGE_AND_EMULATOR },
 };
 
 static int run(const struct command *command, struct ev5_client *client, void __user *user)
@@ -239,7 +282,9 @@ static int run(const struct command *command, struct ev5_client *client, void __
 	union argument arg;
 	int err;
 
-	if (command->needs_emulator && ev5_machine.backend != &ev5_emu_backend)
+	if (command->needs != NOTHING && !client->caller.privileged)
+		return -EPERM;
+	if (command->needs == PRIVILEGE_AND_EMULATOR && ev5_machine.backend != &ev5_emu_backend)
 		return -EOPNOTSUPP;
 	if (in && copy_from_user(&arg, user, size))
 		return -EFAULT;

@@ -12,13 +12,7 @@ static struct ev5prof_record header(enum ev5prof_record_type type, u32 size, uns
 	return (struct ev5prof_record){ size, type, cpu, ktime_get_ns() };
 }
 
-static void append(struct ev5_ring *ring, const void *record, u32 size)
-{
-	memcpy(ev5_ring_next(ring), record, size);
-	ev5_ring_commit(ring, size);
-}
-
-static void post(struct ev5_client *client, const void *record, u32 size)
+static void post(struct ev5_client *client, const struct ev5prof_record *record)
 {
 	struct ev5prof_notices_lost_record lost = {
 		.header = header(EV5PROF_RECORD_NOTICES_LOST, sizeof(lost), EV5PROF_NO_CPU),
@@ -26,14 +20,14 @@ static void post(struct ev5_client *client, const void *record, u32 size)
 	};
 	struct ev5_ring *ring = &client->notices;
 
-	if (ev5_ring_used(ring) + sizeof(lost) + size > ring->size) {
+	if (ev5_ring_used(ring) + sizeof(lost) + record->size > ring->size) {
 		client->notices_lost++;
 		return;
 	}
 	if (lost.count)
-		append(ring, &lost, sizeof(lost));
+		ev5_ring_append(ring, &lost.header);
 	client->notices_lost = 0;
-	append(ring, record, size);
+	ev5_ring_append(ring, record);
 	wake_up_interruptible(&client->wait);
 }
 
@@ -44,11 +38,11 @@ void ev5_client_tell_stream(struct ev5_client *client)
 		.magic = EV5PROF_STREAM_MAGIC,
 		.abi_version = EV5PROF_ABI_VERSION,
 		.backend = ev5_machine.backend->id,
-		.flags = ev5_machine_flags(),
+		.flags = ev5_client_info_flags(client),
 		.cycle_ps = ev5_machine.cycle_ps,
 	};
 
-	post(client, &record, sizeof(record));
+	post(client, &record.header);
 }
 
 /* No later sample will carry these losses into the rings. */
@@ -62,7 +56,7 @@ static void tell_last_counts(struct ev5_client *client, u32 source)
 			continue;
 		record.header = header(EV5PROF_RECORD_COUNTS, sizeof(record), cpu);
 		ev5_client_read_counts(client, source, cpu, &record.counts);
-		post(client, &record, sizeof(record));
+		post(client, &record.header);
 	}
 }
 
@@ -75,7 +69,7 @@ void ev5_clients_tell_source(u64 clients, struct ev5prof_source_record *record)
 		if (record->change == EV5PROF_CHANGE_STOPPED ||
 		    record->change == EV5PROF_CHANGE_REVOKED)
 			tell_last_counts(client, record->source);
-		post(client, record, sizeof(*record));
+		post(client, &record->header);
 	}
 }
 
@@ -89,5 +83,5 @@ void ev5_clients_tell_cpu(u64 clients, u32 source, unsigned int cpu, enum ev5pro
 	struct ev5_client *client;
 
 	for_each_client(client, clients)
-		post(client, &record, sizeof(record));
+		post(client, &record.header);
 }

@@ -9,6 +9,8 @@
 
 #include "dev/target.h"
 
+#define MEMBERS_BYTES	((long)BITS_TO_BYTES(PID_MAX_LIMIT))
+
 struct tracepoint_search {
 	const char *name;
 	struct tracepoint *found;
@@ -79,11 +81,11 @@ static void stop_following(struct ev5_target *target, unsigned int attached)
 	target->members = NULL;
 }
 
-static int start_following(struct ev5_target *target)
+static int attach_hooks(struct ev5_target *target)
 {
 	unsigned int i;
 
-	target->members = __vmalloc(BITS_TO_BYTES(PID_MAX_LIMIT), GFP_KERNEL_ACCOUNT | __GFP_ZERO);
+	target->members = __vmalloc(MEMBERS_BYTES, GFP_KERNEL_ACCOUNT | __GFP_ZERO);
 	if (!target->members)
 		return -ENOMEM;
 	for (i = 0; i < ARRAY_SIZE(hooks); i++) {
@@ -97,22 +99,33 @@ static int start_following(struct ev5_target *target)
 	return 0;
 }
 
-/* A thread's id names its process too, as it does for kill(2) and in /proc. */
-static struct pid *find_member(const struct ev5prof_target *request)
+static int start_following(struct ev5_target *target, struct ev5_rights *rights)
 {
-	struct task_struct *task;
-	struct pid *pid = NULL;
+	int err = ev5_rights_charge(rights, MEMBERS_BYTES);
 
-	rcu_read_lock();
-	task = pid_task(find_vpid(request->id), PIDTYPE_PID);
-	if (task)
-		pid = get_task_pid(task, request->kind == EV5PROF_TARGET_PROCESS ?
-					 PIDTYPE_TGID : PIDTYPE_PID);
-	rcu_read_unlock();
-	return pid;
+	if (err)
+		return err;
+	err = attach_hooks(target);
+	if (err)
+		ev5_rights_charge(rights, -MEMBERS_BYTES);
+	return err;
 }
 
-static int add_member(struct ev5_target *target, const struct ev5prof_target *request)
+/* A thread's id names its process too, as it does for kill(2) and in /proc. */
+static struct pid *find_member(const struct ev5_rights *rights, const struct ev5prof_target *request)
+{
+	struct task_struct *task = ev5_rights_find_task(rights, request->id);
+	struct pid *pid;
+
+	if (IS_ERR(task))
+		return ERR_CAST(task);
+	pid = get_task_pid(task, request->kind == EV5PROF_TARGET_PROCESS ? PIDTYPE_TGID : PIDTYPE_PID);
+	put_task_struct(task);
+	return pid ?: ERR_PTR(-ESRCH);
+}
+
+static int add_member(struct ev5_target *target, struct ev5_rights *rights,
+		      const struct ev5prof_target *request)
 {
 	bool at_exec = request->flags & EV5PROF_TARGET_AT_EXEC;
 	struct pid *pid;
@@ -120,10 +133,14 @@ static int add_member(struct ev5_target *target, const struct ev5prof_target *re
 
 	if (at_exec && target->joins_at_exec)
 		return -EBUSY;
-	pid = find_member(request);
-	if (!pid)
-		return -ESRCH;
-	err = target->members ? 0 : start_following(target);
+	pid = find_member(rights, request);
+	if (IS_ERR(pid))
+		return PTR_ERR(pid);
+	if (request->flags & EV5PROF_TARGET_ALONE) {
+		target->alone = pid;
+		return 0;
+	}
+	err = target->members ? 0 : start_following(target, rights);
 	if (!err && at_exec)
 		WRITE_ONCE(target->joins_at_exec, get_pid(pid));
 	else if (!err)
@@ -181,21 +198,25 @@ static bool request_is_valid(const struct ev5prof_target *request)
 	if (request->kind < EV5PROF_TARGET_PROCESS || request->kind > EV5PROF_TARGET_CGROUP ||
 	    request->id > INT_MAX)
 		return false;
-	return request->kind == EV5PROF_TARGET_PROCESS || !request->flags;
+	if (request->flags == EV5PROF_TARGET_AT_EXEC || request->flags == EV5PROF_TARGET_ALONE)
+		return request->kind == EV5PROF_TARGET_PROCESS;
+	return !request->flags;
 }
 
-int ev5_target_add(struct ev5_target *target, const struct ev5prof_target *request)
+int ev5_target_add(struct ev5_target *target, struct ev5_rights *rights,
+		   const struct ev5prof_target *request)
 {
 	int err;
 
 	if (!request_is_valid(request))
 		return -EINVAL;
-	if (target->kind && target->kind != request->kind)
+	if (target->kind && (target->kind != request->kind || target->alone ||
+			     request->flags & EV5PROF_TARGET_ALONE))
 		return -EBUSY;
 	if (request->kind == EV5PROF_TARGET_CGROUP)
 		err = set_cgroup(target, request->id);
 	else
-		err = add_member(target, request);
+		err = add_member(target, rights, request);
 	if (err)
 		return err;
 	/* Pairs with the acquire in ev5_target_matches(). */
@@ -210,4 +231,5 @@ void ev5_target_destroy(struct ev5_target *target)
 	if (target->cgroup)
 		put_cgroup(target);
 	put_pid(target->joins_at_exec);
+	put_pid(target->alone);
 }

@@ -4,26 +4,29 @@
 #define EV5_TARGET_H
 
 #include <linux/cgroup.h>
-#include <linux/sched.h>
+#include <linux/sched/signal.h>
 
-#include "ev5prof.h"
+#include "dev/rights.h"
 
 /**
  * struct ev5_target - a client's filter; zeroed, it takes every task
  * @kind: an &enum ev5prof_target_kind, set once and after the rest
  * @members: a bit for each process or thread id of the initial namespace
  * @joins_at_exec: a process that is not a member yet
+ * @alone: the one process, if there are no @members
  * @cgroup: for EV5PROF_TARGET_CGROUP
  */
 struct ev5_target {
 	u32 kind;
 	unsigned long *members;
 	struct pid *joins_at_exec;
+	struct pid *alone;
 	struct cgroup *cgroup;
 };
 
 /* The caller serialises these two, and waits a grace period before the second. */
-int ev5_target_add(struct ev5_target *target, const struct ev5prof_target *request);
+int ev5_target_add(struct ev5_target *target, struct ev5_rights *rights,
+		   const struct ev5prof_target *request);
 void ev5_target_destroy(struct ev5_target *target);
 
 bool ev5_target_has_cgroup_of_current(const struct ev5_target *target);
@@ -38,6 +41,8 @@ static inline bool ev5_target_matches(const struct ev5_target *target, bool has_
 		return !kind;
 	if (kind == EV5PROF_TARGET_CGROUP)
 		return ev5_target_has_cgroup_of_current(target);
+	if (target->alone)
+		return task_tgid(current) == target->alone;
 	return test_bit(kind == EV5PROF_TARGET_PROCESS ? current->tgid : current->pid,
 			target->members);
 }

@@ -14,9 +14,6 @@ static struct ev5prof_interval stored_intervals[EV5_SOURCE_SLOTS];
 /* The clients that have held a source, and so never listen passively. */
 static u64 active_clients;
 
-#define for_each_counter(counter) \
-	for ((counter) = ev5_counters; (counter) < ev5_counters + EV5PROF_COUNTERS; (counter)++)
-
 static u32 time_ps(bool is_time)
 {
 	return is_time ? ev5_machine.cycle_ps : 0;
@@ -38,7 +35,7 @@ static struct ev5_hold *find_hold(struct ev5_counter *counter, unsigned int clie
 	struct ev5_hold *hold;
 
 	list_for_each_entry(hold, &counter->holds, link)
-		if (hold->client == client)
+		if (hold->holder.slot == client)
 			return hold;
 	return NULL;
 }
@@ -49,7 +46,7 @@ static u64 holders(struct ev5_counter *counter)
 	u64 clients = 0;
 
 	list_for_each_entry(hold, &counter->holds, link)
-		clients |= ev5_client_bit(hold->client);
+		clients |= ev5_client_bit(hold->holder.slot);
 	return clients;
 }
 
@@ -96,25 +93,47 @@ static int make_program(struct ev5_program *program, u32 source,
 	return 0;
 }
 
-/* The running source that keeps a supported @program off its counter, if any. */
-static u32 find_blocker(const struct ev5_program *program)
+/* The counters whose sources keep a supported @program off its own. */
+static unsigned long blocking_counters(const struct ev5_program *program)
 {
 	const struct ev5_backend *backend = ev5_machine.backend;
 	unsigned int index = ev5_source_counter(program->source);
 	const struct ev5_program *other = &ev5_counters[index].program;
-	bool fits;
+	unsigned long blocking = 0;
 
 	if (ev5_counter_runs(&ev5_counters[index])) {
-		fits = other->source == program->source &&
-		       ev5_event_equal(&other->event, &program->event);
-	} else if (index && backend->compatible && ev5_counter_runs(&ev5_counters[3 - index])) {
-		other = &ev5_counters[3 - index].program;
-		fits = index == 1 ? backend->compatible(&program->event, &other->event) :
-				    backend->compatible(&other->event, &program->event);
-	} else {
-		fits = true;
+		if (other->source == program->source && ev5_event_equal(&other->event, &program->event))
+			return 0;
+		blocking = BIT(index);
 	}
-	return fits ? EV5PROF_NONE : other->source;
+	if (!index || !backend->compatible || !ev5_counter_runs(&ev5_counters[3 - index]))
+		return blocking;
+	other = &ev5_counters[3 - index].program;
+	if (index == 1 ? backend->compatible(&program->event, &other->event) :
+			 backend->compatible(&other->event, &program->event))
+		return blocking;
+	return blocking | BIT(3 - index);
+}
+
+static bool may_displace(const struct ev5_caller *caller, struct ev5_counter *counter)
+{
+	struct ev5_hold *hold;
+
+	list_for_each_entry(hold, &counter->holds, link)
+		if (hold->holder.privileged)
+			return false;
+	return caller->privileged;
+}
+
+/* The source of the first of @counters that the caller cannot have, if any. */
+static u32 find_blocker(const struct ev5_caller *caller, unsigned long counters)
+{
+	struct ev5_counter *counter;
+
+	for_each_counter(counter)
+		if (counters & BIT(counter->index) && !may_displace(caller, counter))
+			return counter->program.source;
+	return EV5PROF_NONE;
 }
 
 static u32 program_flags(const struct ev5_program *program)
@@ -150,7 +169,8 @@ static void tell(struct ev5_counter *counter, u64 clients, enum ev5prof_change c
 		ev5_counter_tell_gaps(counter, clients);
 }
 
-static void describe_holds(struct ev5prof_query *query, struct ev5_counter *counter)
+static void describe_holds(const struct ev5_caller *caller, struct ev5prof_query *query,
+			   struct ev5_counter *counter)
 {
 	struct ev5_hold *hold = list_first_entry(&counter->holds, struct ev5_hold, link);
 
@@ -158,8 +178,10 @@ static void describe_holds(struct ev5prof_query *query, struct ev5_counter *coun
 	query->counted = counter->program.offer.counted;
 	query->precise_ip = counter->program.offer.precise_ip;
 	query->in_force = counter->program.interval;
-	query->holder_pid = pid_vnr(hold->pid);
-	memcpy(query->holder_name, hold->name, sizeof(query->holder_name));
+	if (caller->privileged || (!hold->holder.privileged && uid_eq(caller->uid, hold->holder.uid))) {
+		query->holder_pid = pid_vnr(hold->pid);
+		memcpy(query->holder_name, hold->name, sizeof(query->holder_name));
+	}
 	list_for_each_entry(hold, &counter->holds, link)
 		query->holds++;
 }
@@ -177,7 +199,8 @@ static void add_totals(struct ev5prof_query *query)
 	}
 }
 
-static int query_locked(struct ev5prof_query *query, struct cpumask *uncovered)
+static int query_locked(const struct ev5_caller *caller, struct ev5prof_query *query,
+			struct cpumask *uncovered)
 {
 	struct ev5_counter *counter = running_counter(query->source);
 	struct ev5prof_event event = query->event;
@@ -200,20 +223,23 @@ static int query_locked(struct ev5prof_query *query, struct cpumask *uncovered)
 		.counter = ev5_source_counter(query->source),
 		.reason = program.offer.reason,
 		.precise_ip = program.offer.precise_ip,
-		.blocker = program.offer.reason ? EV5PROF_NONE : find_blocker(&program),
+		.blocker = program.offer.reason ? EV5PROF_NONE :
+						  find_blocker(caller, blocking_counters(&program)),
 	};
 	if (counter && ev5_event_equal(&counter->program.event, &program.event))
-		describe_holds(query, counter);
-	add_totals(query);
+		describe_holds(caller, query, counter);
+	if (caller->privileged)
+		add_totals(query);
 	return 0;
 }
 
-int ev5_hal_query(struct ev5prof_query *query, struct cpumask *uncovered)
+int ev5_hal_query(const struct ev5_caller *caller, struct ev5prof_query *query,
+		  struct cpumask *uncovered)
 {
 	int err;
 
 	mutex_lock(&ev5_hal_mutex);
-	err = query_locked(query, uncovered);
+	err = query_locked(caller, query, uncovered);
 	mutex_unlock(&ev5_hal_mutex);
 	return err;
 }
@@ -263,13 +289,13 @@ int ev5_hal_set(struct ev5prof_set *set)
 	return err;
 }
 
-static struct ev5_hold *new_hold(unsigned int client, const struct cpumask *cpus)
+static struct ev5_hold *new_hold(const struct ev5_caller *holder, const struct cpumask *cpus)
 {
 	struct ev5_hold *hold = kzalloc(sizeof(*hold) + cpumask_size(), GFP_KERNEL);
 
 	if (!hold)
 		return NULL;
-	hold->client = client;
+	hold->holder = *holder;
 	hold->pid = get_pid(task_tgid(current));
 	get_task_comm(hold->name, current);
 	cpumask_copy(to_cpumask(hold->cpus), cpus);
@@ -284,10 +310,11 @@ static void free_hold(struct ev5_hold *hold)
 }
 
 /* A client's repeated start replaces its hold. A failed one leaves all as it was. */
-static int add_hold(struct ev5_counter *counter, unsigned int client, const struct cpumask *cpus)
+static int add_hold(struct ev5_counter *counter, const struct ev5_caller *holder,
+		    const struct cpumask *cpus)
 {
-	struct ev5_hold *old = find_hold(counter, client);
-	struct ev5_hold *hold = new_hold(client, cpus);
+	struct ev5_hold *old = find_hold(counter, holder->slot);
+	struct ev5_hold *hold = new_hold(holder, cpus);
 	struct ev5_hold *surplus;
 	int err;
 
@@ -326,14 +353,6 @@ static bool can_join(const struct ev5_program *running, const struct ev5_program
 	return !(flags & EV5PROF_START_INSIST_JITTER) || running->jitter == wanted->jitter;
 }
 
-static void sync_all(void)
-{
-	struct ev5_counter *counter;
-
-	for_each_counter(counter)
-		ev5_counter_sync(counter);
-}
-
 static void end_passive_listening(u64 clients)
 {
 	struct ev5_counter *counter;
@@ -341,58 +360,12 @@ static void end_passive_listening(u64 clients)
 	if (!(ev5_passive_clients & clients))
 		return;
 	ev5_passive_clients &= ~clients;
-	sync_all();
+	ev5_counters_sync();
 	/* The last counts must include the samples that are on their way. */
 	synchronize_rcu_expedited();
 	for_each_counter(counter)
 		if (ev5_counter_runs(counter))
 			tell(counter, clients & ~holders(counter), EV5PROF_CHANGE_STOPPED);
-}
-
-static int start_locked(unsigned int client, struct ev5prof_start *start,
-			const struct cpumask *cpus)
-{
-	struct ev5_counter *counter;
-	struct ev5_program program;
-	u64 newcomers = ev5_client_bit(client);
-	int err = program_for_start(&program, start);
-
-	if (err)
-		return err;
-	if (find_blocker(&program) != EV5PROF_NONE)
-		return -EBUSY;
-	counter = &ev5_counters[ev5_source_counter(start->source)];
-	if (!ev5_counter_runs(counter)) {
-		counter->program = program;
-		newcomers |= ev5_passive_clients;
-	} else if (!can_join(&counter->program, &program, start->flags)) {
-		return -EBUSY;
-	}
-	/* This late, so that a refused start leaves the client unconfigured. */
-	if (client != EV5_NO_CLIENT)
-		err = ev5_clients_prepare(client);
-	err = err ?: add_hold(counter, client, cpus);
-	if (err)
-		return err;
-	active_clients |= ev5_client_bit(client);
-	end_passive_listening(ev5_client_bit(client));
-	tell(counter, newcomers, EV5PROF_CHANGE_STARTED);
-	start->granted = counter->program.interval;
-	start->source_flags = counter_flags(counter);
-	start->precise_ip = counter->program.offer.precise_ip;
-	return 0;
-}
-
-int ev5_hal_start(unsigned int client, struct ev5prof_start *start, const struct cpumask *cpus)
-{
-	int err;
-
-	if (start->flags & EV5PROF_START_PERSISTENT)
-		client = EV5_NO_CLIENT;
-	mutex_lock(&ev5_hal_mutex);
-	err = start_locked(client, start, cpus);
-	mutex_unlock(&ev5_hal_mutex);
-	return err;
 }
 
 /* Ends one hold, or all if @only is NULL, on behalf of @client. */
@@ -415,7 +388,74 @@ static void end_holds(struct ev5_counter *counter, struct ev5_hold *only, unsign
 	     EV5PROF_CHANGE_STOPPED);
 }
 
-static int stop_locked(unsigned int client, const struct ev5prof_stop *stop)
+/* Clears the way for a start, or changes nothing. */
+static int make_way(const struct ev5_caller *caller, const struct ev5_program *program, u32 flags)
+{
+	struct ev5_counter *counter = running_counter(program->source);
+	unsigned long blocking = blocking_counters(program);
+
+	/* With a long interval, anyone could otherwise starve a privileged start. */
+	if (counter && (!can_join(&counter->program, program, flags) ||
+			(may_displace(caller, counter) &&
+			 counter->program.interval.events > program->interval.events)))
+		blocking |= BIT(counter->index);
+	if (find_blocker(caller, blocking) != EV5PROF_NONE)
+		return -EBUSY;
+	/* This late, so that a refused start leaves the client unconfigured. */
+	if (caller->slot != EV5_NO_CLIENT) {
+		int err = ev5_clients_prepare(caller->slot);
+
+		if (err)
+			return err;
+	}
+	for_each_counter(counter)
+		if (blocking & BIT(counter->index))
+			end_holds(counter, NULL, EV5_NO_CLIENT);
+	return 0;
+}
+
+static int start_locked(const struct ev5_caller *caller, struct ev5prof_start *start,
+			const struct cpumask *cpus)
+{
+	u64 own = ev5_client_bit(caller->slot), newcomers = own;
+	struct ev5_counter *counter;
+	struct ev5_program program;
+	int err = program_for_start(&program, start) ?: make_way(caller, &program, start->flags);
+
+	if (err)
+		return err;
+	counter = &ev5_counters[ev5_source_counter(start->source)];
+	if (!ev5_counter_runs(counter)) {
+		counter->program = program;
+		newcomers |= ev5_passive_clients;
+	}
+	err = add_hold(counter, caller, cpus);
+	if (err)
+		return err;
+	active_clients |= own;
+	end_passive_listening(own);
+	tell(counter, newcomers, EV5PROF_CHANGE_STARTED);
+	start->granted = counter->program.interval;
+	start->source_flags = counter_flags(counter);
+	start->precise_ip = counter->program.offer.precise_ip;
+	return 0;
+}
+
+int ev5_hal_start(const struct ev5_caller *caller, struct ev5prof_start *start,
+		  const struct cpumask *cpus)
+{
+	struct ev5_caller holder = *caller;
+	int err;
+
+	if (start->flags & EV5PROF_START_PERSISTENT)
+		holder.slot = EV5_NO_CLIENT;
+	mutex_lock(&ev5_hal_mutex);
+	err = start_locked(&holder, start, cpus);
+	mutex_unlock(&ev5_hal_mutex);
+	return err;
+}
+
+static int stop_locked(const struct ev5_caller *caller, const struct ev5prof_stop *stop)
 {
 	struct ev5_counter *counter = running_counter(stop->source);
 	struct ev5_hold *hold = NULL;
@@ -423,20 +463,58 @@ static int stop_locked(unsigned int client, const struct ev5prof_stop *stop)
 	if (!counter)
 		return check_source(stop->source) ?: -ESRCH;
 	if (!(stop->flags & EV5PROF_STOP_FORCE)) {
-		hold = find_hold(counter, client) ?: find_hold(counter, EV5_NO_CLIENT);
+		hold = find_hold(counter, caller->slot) ?: find_hold(counter, EV5_NO_CLIENT);
 		if (!hold)
 			return -EBUSY;
+		if (hold->holder.slot != caller->slot && !caller->privileged)
+			return -EPERM;
 	}
-	end_holds(counter, hold, client);
+	end_holds(counter, hold, caller->slot);
 	return 0;
 }
 
-int ev5_hal_stop(unsigned int client, const struct ev5prof_stop *stop)
+int ev5_hal_stop(const struct ev5_caller *caller, const struct ev5prof_stop *stop)
 {
 	int err;
 
 	mutex_lock(&ev5_hal_mutex);
-	err = stop_locked(client, stop);
+	err = stop_locked(caller, stop);
+	mutex_unlock(&ev5_hal_mutex);
+	return err;
+}
+
+static void pause_locked(u64 client)
+{
+	ev5_paused_clients |= client;
+	ev5_counters_sync();
+	/* Other holds may keep the counters going, and a sample may be on its way. */
+	synchronize_rcu_expedited();
+}
+
+static int resume_locked(u64 client)
+{
+	struct ev5_counter *counter;
+	int err;
+
+	ev5_paused_clients &= ~client;
+	err = ev5_counters_sync();
+	if (err)
+		pause_locked(client);
+	else
+		for_each_counter(counter)
+			ev5_counter_tell_gaps(counter, client);
+	return err;
+}
+
+int ev5_hal_pause(unsigned int client, bool paused)
+{
+	int err = 0;
+
+	mutex_lock(&ev5_hal_mutex);
+	if (paused)
+		pause_locked(ev5_client_bit(client));
+	else
+		err = resume_locked(ev5_client_bit(client));
 	mutex_unlock(&ev5_hal_mutex);
 	return err;
 }
@@ -463,7 +541,7 @@ void ev5_hal_listen(unsigned int client)
 	mutex_lock(&ev5_hal_mutex);
 	if (!((active_clients | ev5_passive_clients) & bit)) {
 		ev5_passive_clients |= bit;
-		sync_all();
+		ev5_counters_sync();
 		for_each_counter(counter)
 			if (ev5_counter_runs(counter))
 				tell(counter, bit, EV5PROF_CHANGE_STARTED);
@@ -485,6 +563,7 @@ void ev5_hal_forget(unsigned int client)
 		if (hold)
 			end_holds(counter, hold, client);
 	}
+	ev5_paused_clients &= ~ev5_client_bit(client);
 	mutex_unlock(&ev5_hal_mutex);
 }
 

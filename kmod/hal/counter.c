@@ -24,6 +24,7 @@ struct plug {
 DEFINE_MUTEX(ev5_hal_mutex);
 struct ev5_counter ev5_counters[EV5PROF_COUNTERS];
 u64 ev5_passive_clients;
+u64 ev5_paused_clients;
 
 static DEFINE_PER_CPU(struct placement, placements[EV5PROF_COUNTERS]);
 static DEFINE_PER_CPU(struct plug, plugs);
@@ -117,13 +118,15 @@ static int place_on(struct ev5_counter *counter, unsigned int cpu)
 static int sync_cpu(struct ev5_counter *counter, unsigned int cpu)
 {
 	struct ev5_tally *tally = tally_of(counter, cpu);
-	u64 listeners = ev5_passive_clients;
+	u64 listeners = ev5_passive_clients & ~ev5_paused_clients;
 	struct ev5_hold *hold;
 	bool wanted = false;
 
 	list_for_each_entry(hold, &counter->holds, link) {
-		if (test_bit(cpu, hold->cpus)) {
-			listeners |= ev5_client_bit(hold->client);
+		u64 client = ev5_client_bit(hold->holder.slot);
+
+		if (test_bit(cpu, hold->cpus) && !(client & ev5_paused_clients)) {
+			listeners |= client;
 			wanted = true;
 		}
 	}
@@ -145,6 +148,19 @@ int ev5_counter_sync(struct ev5_counter *counter)
 	lockdep_assert_held(&ev5_hal_mutex);
 	for_each_possible_cpu(cpu) {
 		int err = sync_cpu(counter, cpu);
+
+		first = first ?: err;
+	}
+	return first;
+}
+
+int ev5_counters_sync(void)
+{
+	struct ev5_counter *counter;
+	int first = 0;
+
+	for_each_counter(counter) {
+		int err = ev5_counter_sync(counter);
 
 		first = first ?: err;
 	}
@@ -208,11 +224,8 @@ void ev5_counter_tell_gaps(const struct ev5_counter *counter, u64 clients)
 
 static void follow_cpus(struct work_struct *work)
 {
-	unsigned int index;
-
 	mutex_lock(&ev5_hal_mutex);
-	for (index = 0; index < EV5PROF_COUNTERS; index++)
-		ev5_counter_sync(&ev5_counters[index]);
+	ev5_counters_sync();
 	mutex_unlock(&ev5_hal_mutex);
 }
 
@@ -247,14 +260,14 @@ static int cpu_going(unsigned int cpu)
 /* The boot CPU's counters can be reset by a suspend, which does not unplug it. */
 static int power_changed(struct notifier_block *block, unsigned long event, void *unused)
 {
-	unsigned int index;
+	struct ev5_counter *counter;
 
 	if (event != PM_POST_SUSPEND && event != PM_POST_HIBERNATION)
 		return NOTIFY_DONE;
 	mutex_lock(&ev5_hal_mutex);
-	for (index = 0; index < EV5PROF_COUNTERS; index++) {
-		ev5_counter_restart(&ev5_counters[index]);
-		ev5_counter_tell_gaps(&ev5_counters[index], U64_MAX);
+	for_each_counter(counter) {
+		ev5_counter_restart(counter);
+		ev5_counter_tell_gaps(counter, U64_MAX);
 	}
 	mutex_unlock(&ev5_hal_mutex);
 	return NOTIFY_OK;
@@ -264,12 +277,12 @@ static struct notifier_block power_notifier = { .notifier_call = power_changed }
 
 int ev5_counters_init(void)
 {
-	unsigned int index;
+	struct ev5_counter *counter;
 	int state;
 
-	for (index = 0; index < EV5PROF_COUNTERS; index++) {
-		ev5_counters[index].index = index;
-		INIT_LIST_HEAD(&ev5_counters[index].holds);
+	for_each_counter(counter) {
+		counter->index = counter - ev5_counters;
+		INIT_LIST_HEAD(&counter->holds);
 	}
 	state = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "ev5prof:online", cpu_came, cpu_going);
 	if (state < 0) {

@@ -14,7 +14,7 @@
 
 struct ev5_hold {
 	struct list_head link;
-	unsigned int client;
+	struct ev5_caller holder;
 	struct pid *pid;
 	char name[TASK_COMM_LEN];
 	unsigned long cpus[];
@@ -41,6 +41,11 @@ extern struct mutex ev5_hal_mutex;
 extern struct ev5_counter ev5_counters[EV5PROF_COUNTERS];
 /* The clients that hear every source without holding any. */
 extern u64 ev5_passive_clients;
+/* Those that hear none, and whose holds keep nothing running. */
+extern u64 ev5_paused_clients;
+
+#define for_each_counter(counter) \
+	for ((counter) = ev5_counters; (counter) < ev5_counters + EV5PROF_COUNTERS; (counter)++)
 
 static inline bool ev5_counter_runs(const struct ev5_counter *counter)
 {
@@ -55,6 +60,7 @@ static inline u64 ev5_client_bit(unsigned int client)
 int ev5_counters_init(void);
 void ev5_counters_exit(void);
 int ev5_counter_sync(struct ev5_counter *counter);
+int ev5_counters_sync(void);
 void ev5_counter_restart(struct ev5_counter *counter);
 int ev5_counter_check_coverage(const struct ev5_counter *counter, const struct cpumask *cpus);
 void ev5_counter_tell_gaps(const struct ev5_counter *counter, u64 clients);

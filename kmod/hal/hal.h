@@ -3,10 +3,18 @@
 #ifndef EV5_HAL_H
 #define EV5_HAL_H
 
+#include <linux/uidgid.h>
+
 #include "backend/backend.h"
 
 /* A client is known by its slot, so a set of clients is one word. */
 #define EV5_MAX_CLIENTS	64
+
+struct ev5_caller {
+	unsigned int slot;
+	bool privileged;
+	kuid_t uid;
+};
 
 /* Fixed when the module loads. */
 struct ev5_machine {
@@ -27,10 +35,13 @@ static inline u32 ev5_machine_flags(void)
 int ev5_hal_init(void);
 void ev5_hal_exit(void);
 
-int ev5_hal_query(struct ev5prof_query *query, struct cpumask *uncovered);
+int ev5_hal_query(const struct ev5_caller *caller, struct ev5prof_query *query,
+		  struct cpumask *uncovered);
 int ev5_hal_set(struct ev5prof_set *set);
-int ev5_hal_start(unsigned int client, struct ev5prof_start *start, const struct cpumask *cpus);
-int ev5_hal_stop(unsigned int client, const struct ev5prof_stop *stop);
+int ev5_hal_start(const struct ev5_caller *caller, struct ev5prof_start *start,
+		  const struct cpumask *cpus);
+int ev5_hal_stop(const struct ev5_caller *caller, const struct ev5prof_stop *stop);
+int ev5_hal_pause(unsigned int client, bool paused);
 enum ev5prof_cpu_state ev5_hal_cpu_state(u32 source, unsigned int cpu);
 void ev5_hal_listen(unsigned int client);
 void ev5_hal_forget(unsigned int client);

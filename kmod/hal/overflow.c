@@ -58,6 +58,7 @@ static bool sample_is_due(struct ev5_tally *tally, u64 planned, u64 late, u64 re
 		tally->skips.throttled += due - 1;
 	if (unlikely(overdue))
 		tally->skips.missed += due ? overdue : overdue - 1;
+	tally->skipped |= due + overdue > 1;
 	return due || overdue;
 }
 
@@ -84,6 +85,7 @@ void ev5_overflow(struct ev5_tally *tally, u64 planned, u64 late, const struct e
 		totals->samples++;
 		ev5_clients_deliver(tally, hit);
 		tally->skips = (struct ev5_skips){};
+		tally->skipped = false;
 		if (tally->jitter)
 			draw_period(tally);
 	}

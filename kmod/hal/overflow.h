@@ -17,6 +17,7 @@
  * @late_ns: since the overflow, if known; read only if ev5_throttle_measures()
  * @mode: the mode at @pc
  * @precise: the PMU recorded @pc earlier than the rest of @regs
+ * @software: no interrupt gave @regs, so in kernel mode most of them may be made up
  */
 struct ev5_hit {
 	struct pt_regs *regs;
@@ -25,6 +26,7 @@ struct ev5_hit {
 	u64 late_ns;
 	enum ev5prof_mode mode;
 	bool precise;
+	bool software;
 };
 
 /* Intervals that have gone by without a sample since the last one. */
@@ -48,6 +50,7 @@ struct ev5_skips {
  * @sample_flags: the flags that all its samples have
  * @jitter: whether periods are drawn at random
  * @fold: whether only the overflow that yields a sample interrupts
+ * @skipped: whether there are @skips
  * @skips: goes out with the next sample
  * @throttle: what its interrupts cost
  *
@@ -67,6 +70,7 @@ struct ev5_tally {
 	u16 sample_flags;
 	bool jitter;
 	bool fold;
+	bool skipped;
 	struct ev5_skips skips;
 	struct ev5_throttle throttle;
 };

@@ -14,13 +14,18 @@
 /* Too big for the stack. A CPU delivers one sample at a time. */
 static DEFINE_PER_CPU(unsigned long, traces[TRACE_FRAMES]);
 
+static bool is_call(u32 instruction)
+{
+	return aarch64_insn_is_bl(instruction) || aarch64_insn_is_blr(instruction) ||
+	       aarch64_insn_is_blr_auth(instruction);
+}
+
 /* The trace does not tell exceptions from calls, but a call leaves a BL or a BLR behind. */
 static __maybe_unused u64 frame_address(unsigned long address)
 {
 	u32 before;
 
-	if (get_kernel_nofault(before, (u32 *)address - 1) || aarch64_insn_is_bl(before) ||
-	    aarch64_insn_is_blr(before) || aarch64_insn_is_blr_auth(before))
+	if (get_kernel_nofault(before, (u32 *)address - 1) || is_call(before))
 		return address;
 	return ev5_as_return_address(address);
 }
@@ -69,6 +74,26 @@ void ev5_arch_read_registers(struct pt_regs *regs, u64 *words)
 	memcpy(words, regs->regs, sizeof(regs->regs));
 	words[31] = regs->sp;
 	words[32] = regs->pc;
+}
+
+/* Plain stores change no state, and kernel_neon_begin() is not for interrupts. */
+bool ev5_arch_read_fp_registers(u64 *words)
+{
+	if (!system_supports_fpsimd() || test_thread_flag(TIF_FOREIGN_FPSTATE))
+		return false;
+	asm volatile(".arch_extension fp\n"
+		     ".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, "
+		     "16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31\n"
+		     "str d\\n, [%0, 8 * \\n]\n"
+		     ".endr" : : "r" (words) : "memory");
+	return true;
+}
+
+bool ev5_arch_follows_call(unsigned long address)
+{
+	u32 before;
+
+	return ev5_arch_read_user(&before, address - sizeof(before), sizeof(before)) && is_call(before);
 }
 
 unsigned long ev5_arch_thread_pointer(void)

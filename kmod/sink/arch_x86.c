@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/uaccess.h>
 
+#include <asm/insn.h>
+#include <asm/text-patching.h>
 #include <asm/unwind.h>
 
 #include "sink/stack.h"
@@ -81,6 +83,36 @@ void ev5_arch_read_registers(struct pt_regs *regs, u64 *words)
 	};
 
 	memcpy(words, in_dwarf_order, sizeof(in_dwarf_order));
+}
+
+/* Plain moves change no state, and kernel_fpu_begin() is not for NMI. */
+bool ev5_arch_read_fp_registers(u64 *words)
+{
+	if (test_thread_flag(TIF_NEED_FPU_LOAD))
+		return false;
+	asm volatile(".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15\n"
+		     "movq %%xmm\\n, 8 * \\n(%0)\n"
+		     ".endr" : : "r" (words) : "memory");
+	return true;
+}
+
+/* Some bytes only look like a call, which costs an entry more and does no harm. */
+bool ev5_arch_follows_call(unsigned long address)
+{
+	/* Where opcode 0xff can lie before the end of an indirect call. */
+	static const u8 indirect_lengths[] = { 2, 3, 4, 6, 7 };
+	u8 code[8];
+	unsigned int i;
+
+	if (!ev5_arch_read_user(code, address - sizeof(code), sizeof(code)))
+		return false;
+	for (i = 0; i < ARRAY_SIZE(indirect_lengths); i++) {
+		const u8 *opcode = code + sizeof(code) - indirect_lengths[i];
+
+		if (opcode[0] == 0xff && X86_MODRM_REG(opcode[1]) == 2)
+			return true;
+	}
+	return code[sizeof(code) - CALL_INSN_SIZE] == CALL_INSN_OPCODE;
 }
 
 /* As of the last context switch, which is recent enough for a landmark. */

@@ -1,53 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 #include <linux/vmalloc.h>
 
-#include "compat.h"
+#include "sink/pages.h"
 #include "sink/ring.h"
 
-#define GFP_RING	(GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
-
-static void free_ring_pages(struct page **pages, size_t count)
-{
-	size_t i;
-
-	for (i = 0; i < count; i++)
-		__free_page(pages[i]);
-	kvfree(pages);
-}
-
 /* The control page, then the data pages twice. */
-static struct page **alloc_ring_pages(size_t data_pages, int node)
+static void *map_pages(struct page **pages, u64 size, int node)
 {
-	struct page **pages = kvcalloc(1 + 2 * data_pages, sizeof(*pages), GFP_KERNEL_ACCOUNT);
-	size_t i;
+	size_t data_pages = size >> PAGE_SHIFT;
+	void *base;
 
-	if (!pages)
+	if (ev5_pages_alloc(pages, 1 + data_pages, node))
 		return NULL;
-	for (i = 0; i <= data_pages; i++) {
-		pages[i] = fatal_signal_pending(current) ? NULL : alloc_pages_node(node, GFP_RING, 0);
-		if (!pages[i]) {
-			free_ring_pages(pages, i);
-			return NULL;
-		}
-		cond_resched();
-	}
 	memcpy(pages + 1 + data_pages, pages + 1, data_pages * sizeof(*pages));
-	return pages;
+	base = vmap(pages, ev5_ring_span(size) >> PAGE_SHIFT, VM_MAP, PAGE_KERNEL);
+	if (!base)
+		ev5_pages_free(pages, 1 + data_pages);
+	return base;
 }
 
 int ev5_ring_init(struct ev5_ring *ring, u64 size, int node)
 {
-	struct page **pages = alloc_ring_pages(size >> PAGE_SHIFT, node);
-	void *base;
+	struct page **pages = kvcalloc(ev5_ring_span(size) >> PAGE_SHIFT, sizeof(*pages),
+				       GFP_KERNEL_ACCOUNT);
+	void *base = pages ? map_pages(pages, size, node) : NULL;
 
-	if (!pages)
-		return -ENOMEM;
-	base = vmap(pages, ev5_ring_span(size) >> PAGE_SHIFT, VM_MAP, PAGE_KERNEL);
 	if (!base) {
-		free_ring_pages(pages, 1 + (size >> PAGE_SHIFT));
+		kvfree(pages);
 		return -ENOMEM;
 	}
 	*ring = (struct ev5_ring){
@@ -64,7 +45,8 @@ void ev5_ring_destroy(struct ev5_ring *ring)
 	if (!ring->size)
 		return;
 	vunmap(ring->control);
-	free_ring_pages(ring->pages, 1 + (ring->size >> PAGE_SHIFT));
+	ev5_pages_free(ring->pages, 1 + (ring->size >> PAGE_SHIFT));
+	kvfree(ring->pages);
 	*ring = (struct ev5_ring){};
 }
 
@@ -76,9 +58,17 @@ int ev5_ring_mmap(struct ev5_ring *ring, struct vm_area_struct *vma)
 		return -ENXIO;
 	if (length != PAGE_SIZE + ring->size && length != ev5_ring_span(ring->size))
 		return -EINVAL;
-	/* A child's copy of the mapping would keep the file, and so its holds, alive. */
-	vm_flags_set(vma, VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP);
-	return vm_map_pages_zero(vma, ring->pages, length >> PAGE_SHIFT);
+	return ev5_pages_mmap(ring->pages, vma);
+}
+
+/* Returns false if there is no room. */
+bool ev5_ring_append(struct ev5_ring *ring, const struct ev5prof_record *record)
+{
+	if (ev5_ring_used(ring) + record->size > ring->size)
+		return false;
+	unsafe_memcpy(ev5_ring_next(ring), record, record->size, "the header gives the size");
+	ev5_ring_commit(ring, record->size);
+	return true;
 }
 
 /* Consumes exactly @length bytes, which the caller has seen to be there, or none. */

@@ -30,6 +30,7 @@ struct ev5_ring {
 int ev5_ring_init(struct ev5_ring *ring, u64 size, int node);
 void ev5_ring_destroy(struct ev5_ring *ring);
 int ev5_ring_mmap(struct ev5_ring *ring, struct vm_area_struct *vma);
+bool ev5_ring_append(struct ev5_ring *ring, const struct ev5prof_record *record);
 ssize_t ev5_ring_read(struct ev5_ring *ring, char __user *buffer, size_t length);
 
 /* The length of a ring's longest mapping. */

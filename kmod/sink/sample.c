@@ -11,8 +11,8 @@
 #include "sink/sample.h"
 #include "sink/stack.h"
 
-#define USER_STACK_FLAGS	(EV5PROF_CONFIG_USER_FRAMES | EV5PROF_CONFIG_USER_STACK)
-#define STACK_FLAGS		(EV5PROF_CONFIG_KERNEL_STACK | USER_STACK_FLAGS)
+#define STACK_FLAGS	(EV5PROF_CONFIG_KERNEL_STACK | EV5_USER_STACK_FLAGS)
+#define LOWEST_CODE	0x8000
 
 static u32 part_size(u32 bytes)
 {
@@ -28,6 +28,9 @@ u32 ev5_sample_max_size(const struct ev5_format *format)
 		size += part_size(EV5_LINK_WORDS * sizeof(u64));
 	if (format->flags & EV5PROF_CONFIG_USER_STACK)
 		size += part_size(EV5_REGISTER_WORDS * sizeof(u64)) + part_size(format->stack_bytes);
+	if (format->flags & EV5_VALUES_FLAGS)
+		size += part_size(EV5_REGISTER_WORDS * sizeof(u64)) +
+			part_size(EV5_FP_REGISTER_WORDS * sizeof(u64));
 	return size;
 }
 
@@ -38,8 +41,19 @@ static u64 *close_part(u64 *at, enum ev5prof_part_type type, u32 length)
 	return at + 1 + length;
 }
 
+/* Other words are the program's data, and would make each sample an entry of its own. */
+static __always_inline u64 only_if_return_address(u64 word)
+{
+	const struct mm_struct *mm = current->mm;
+
+	if (word - mm->start_code <= mm->end_code - mm->start_code)
+		return word;
+	return word >= LOWEST_CODE && word < TASK_SIZE_MAX && ev5_arch_follows_call(word) ? word : 0;
+}
+
 /* Returns the end of the part that it writes after the frames. */
-static u64 *write_user_frames(struct ev5_frames *frames, struct pt_regs *regs, u16 *flags)
+static u64 *write_user_frames(struct ev5_frames *frames, const struct ev5_format *format,
+			      struct pt_regs *regs, u16 *flags)
 {
 	u64 link[EV5_LINK_WORDS];
 	bool readable = ev5_arch_read_link(regs, link);
@@ -48,6 +62,10 @@ static u64 *write_user_frames(struct ev5_frames *frames, struct pt_regs *regs, u
 		*flags |= EV5PROF_SAMPLE_USER_CUT;
 	if (!readable)
 		return frames->next;
+	if (format->flags & EV5PROF_CONFIG_TABLE) {
+		link[0] = only_if_return_address(link[0]);
+		link[1] = only_if_return_address(link[1]);
+	}
 	memcpy(frames->next + 1, link, sizeof(link));
 	return close_part(frames->next, EV5PROF_PART_LINK, EV5_LINK_WORDS);
 }
@@ -78,9 +96,32 @@ static struct pt_regs *user_registers(const struct ev5_hit *hit)
 	return user_mode(regs) ? regs : NULL;
 }
 
-/* Apart, so that a plain sample does not pay for its registers. */
-static noinline u64 *write_stacks(struct ev5prof_sample *sample, const struct ev5_format *format,
-				  const struct ev5_hit *hit, u16 *flags)
+/* Registers that belong together, if the sample has any that the client wants. */
+static struct pt_regs *value_registers(const struct ev5_format *format, const struct ev5_hit *hit)
+{
+	if (hit->mode == EV5PROF_MODE_USER)
+		return format->flags & EV5PROF_CONFIG_USER_VALUES ? user_registers(hit) : NULL;
+	if (hit->precise || hit->software || !(format->flags & EV5PROF_CONFIG_KERNEL_VALUES))
+		return NULL;
+	return hit->regs;
+}
+
+static noinline u64 *write_values(u64 *at, const struct ev5_format *format,
+				  const struct ev5_hit *hit)
+{
+	struct pt_regs *regs = value_registers(format, hit);
+
+	if (!regs)
+		return at;
+	ev5_arch_read_registers(regs, at + 1);
+	at = close_part(at, EV5PROF_PART_REGISTERS, EV5_REGISTER_WORDS);
+	if (hit->mode != EV5PROF_MODE_USER || !ev5_arch_read_fp_registers(at + 1))
+		return at;
+	return close_part(at, EV5PROF_PART_FP_REGISTERS, EV5_FP_REGISTER_WORDS);
+}
+
+static u64 *write_stacks(struct ev5prof_sample *sample, const struct ev5_format *format,
+			 const struct ev5_hit *hit, u16 *flags)
 {
 	struct ev5_frames frames = { sample->frames, sample->frames + format->max_frames };
 	bool in_kernel = hit->mode != EV5PROF_MODE_USER;
@@ -103,54 +144,43 @@ static noinline u64 *write_stacks(struct ev5prof_sample *sample, const struct ev
 		*flags |= EV5PROF_SAMPLE_USER_CUT;
 		return user_frames;
 	}
-	end = format->flags & EV5PROF_CONFIG_USER_FRAMES ? write_user_frames(&frames, regs, flags) :
-							   frames.next;
+	end = frames.next;
+	if (format->flags & EV5PROF_CONFIG_USER_FRAMES)
+		end = write_user_frames(&frames, format, regs, flags);
 	sample->user_depth = frames.next - user_frames;
 	if (format->flags & EV5PROF_CONFIG_USER_STACK)
 		end = write_user_stack(end, format, regs, flags);
 	return end;
 }
 
-static u64 *write_task(struct ev5prof_sample *sample, const struct ev5_format *format,
-		       const struct ev5_hit *hit, u16 *flags)
+static void write_ids(struct ev5prof_sample *sample, struct pid_namespace *pid_ns)
 {
-	if (likely(!format->pid_ns)) {
-		sample->pid = current->tgid;
-		sample->tid = current->pid;
-	} else if (pid_alive(current)) {
-		sample->pid = task_tgid_nr_ns(current, format->pid_ns);
-		sample->tid = task_pid_nr_ns(current, format->pid_ns);
-	}
-	if (hit->mode == EV5PROF_MODE_USER && !(format->flags & USER_STACK_FLAGS))
-		return sample->frames;
-	if (is_idle_task(current))
-		*flags |= EV5PROF_SAMPLE_IDLE;
-	return write_stacks(sample, format, hit, flags);
+	bool alive = pid_alive(current);
+
+	sample->pid = alive ? task_tgid_nr_ns(current, pid_ns) : 0;
+	sample->tid = alive ? task_pid_nr_ns(current, pid_ns) : 0;
 }
 
-/* Needs ev5_sample_max_size() bytes at @sample, and returns how many it used. */
-u32 ev5_sample_write(struct ev5prof_sample *sample, const struct ev5_format *format,
-		     const struct ev5_tally *tally, const struct ev5_hit *hit)
+/* Completes a sample that needs more than ev5_sample_write() has done. Returns its size. */
+u32 ev5_sample_extend(struct ev5prof_sample *sample, const struct ev5_format *format,
+		      u16 flags, const struct ev5_hit *hit)
 {
-	u16 flags = tally->sample_flags;
 	void *end = sample->frames;
 	u32 size;
 
-	sample->header.type = EV5PROF_RECORD_SAMPLE;
-	sample->header.cpu = smp_processor_id();
-	sample->header.time = hit->time;
-	sample->pc = hit->pc;
-	sample->events = tally->events;
-	sample->pid = 0;
-	sample->tid = 0;
-	sample->source = tally->source;
-	sample->mode = hit->mode;
-	sample->kernel_depth = 0;
-	sample->user_depth = 0;
-	if (likely(hit->regs))
-		end = write_task(sample, format, hit, &flags);
-	else
+	if (unlikely(!hit->regs)) {
 		flags |= EV5PROF_SAMPLE_FED;
+		sample->pid = 0;
+		sample->tid = 0;
+	} else {
+		if (unlikely(format->pid_ns))
+			write_ids(sample, format->pid_ns);
+		if (is_idle_task(current))
+			flags |= EV5PROF_SAMPLE_IDLE;
+		end = write_stacks(sample, format, hit, &flags);
+		if (unlikely(format->flags & EV5_VALUES_FLAGS))
+			end = write_values(end, format, hit);
+	}
 	size = end - (void *)sample;
 	sample->flags = flags;
 	sample->header.size = size;

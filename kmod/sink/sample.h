@@ -3,7 +3,12 @@
 #ifndef EV5_SAMPLE_H
 #define EV5_SAMPLE_H
 
+#include <linux/sched.h>
+
 #include "hal/overflow.h"
+
+#define EV5_USER_STACK_FLAGS	(EV5PROF_CONFIG_USER_FRAMES | EV5PROF_CONFIG_USER_STACK)
+#define EV5_VALUES_FLAGS	(EV5PROF_CONFIG_USER_VALUES | EV5PROF_CONFIG_KERNEL_VALUES)
 
 /**
  * struct ev5_format - what a client wants in its samples
@@ -20,7 +25,34 @@ struct ev5_format {
 };
 
 u32 ev5_sample_max_size(const struct ev5_format *format);
-u32 ev5_sample_write(struct ev5prof_sample *sample, const struct ev5_format *format,
-		     const struct ev5_tally *tally, const struct ev5_hit *hit);
+u32 ev5_sample_extend(struct ev5prof_sample *sample, const struct ev5_format *format,
+		      u16 flags, const struct ev5_hit *hit);
+
+/* Needs ev5_sample_max_size() bytes at @sample, and returns how many it used. */
+static __always_inline u32 ev5_sample_write(struct ev5prof_sample *sample,
+					    const struct ev5_format *format,
+					    const struct ev5_tally *tally, const struct ev5_hit *hit)
+{
+	struct task_struct *task = current;
+
+	sample->header.size = sizeof(*sample);
+	sample->header.type = EV5PROF_RECORD_SAMPLE;
+	sample->header.cpu = smp_processor_id();
+	sample->header.time = hit->time;
+	sample->pc = hit->pc;
+	sample->events = tally->events;
+	/* Not even for a moment may a container see the ids outside it. */
+	sample->pid = format->pid_ns ? 0 : task->tgid;
+	sample->tid = format->pid_ns ? 0 : task->pid;
+	sample->source = tally->source;
+	sample->mode = hit->mode;
+	sample->flags = tally->sample_flags;
+	sample->kernel_depth = 0;
+	sample->user_depth = 0;
+	if (hit->mode == EV5PROF_MODE_USER && hit->regs && !format->pid_ns &&
+	    !(format->flags & (EV5_USER_STACK_FLAGS | EV5_VALUES_FLAGS)))
+		return sizeof(*sample);
+	return ev5_sample_extend(sample, format, tally->sample_flags, hit);
+}
 
 #endif

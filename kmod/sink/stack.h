@@ -7,6 +7,7 @@
 
 #define EV5_LINK_WORDS		2
 #define EV5_REGISTER_WORDS	(IS_ENABLED(CONFIG_ARM64) ? 33 : 17)
+#define EV5_FP_REGISTER_WORDS	(IS_ENABLED(CONFIG_ARM64) ? 32 : 16)
 
 /* Room for frames, from @next to @end. */
 struct ev5_frames {
@@ -46,6 +47,8 @@ bool ev5_arch_read_user(void *to, unsigned long from, size_t bytes);
 bool ev5_arch_is_32bit(struct pt_regs *regs);
 bool ev5_arch_read_link(struct pt_regs *regs, u64 *words);
 void ev5_arch_read_registers(struct pt_regs *regs, u64 *words);
+bool ev5_arch_read_fp_registers(u64 *words);
+bool ev5_arch_follows_call(unsigned long address);
 unsigned long ev5_arch_thread_pointer(void);
 
 #endif
