@@ -26,6 +26,12 @@ static int run(int argc, char **argv)
 const struct command annotate_command = {
 	"annotate", "a function's instructions, with source lines and shares",
 	"annotate SYMBOL [OPTION]...\n\n"
+	"After 'record --values' it also shows the values and strides that stand out.\n\n"
 	"  --json\n"
-	VIEW_USAGE, run
+	VIEW_USAGE
+	"\nExamples:\n"
+	"  ev5prof annotate main\n"
+	"  ev5prof annotate memcpy --object libc.so.6 -s dcache-misses\n"
+	"  ev5prof annotate parse --process server --json\n",
+	run
 };

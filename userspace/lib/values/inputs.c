@@ -50,6 +50,8 @@ void ev5_add_address(const struct ev5_decoding *decoding, struct ev5_input addre
 	if (index)
 		sum = ev5_words("%s%s%s%s", sum.text, base ? "+" : "", index,
 				address.scale ? ev5_words("*%u", 1U << address.scale).text : "");
+	if (!base && !index)
+		address.displacement = ev5_low_bits(address.displacement, address.bits);
 	if (address.displacement || !*sum.text)
 		sum = ev5_words("%s%s0x%llx", sum.text, below ? "-" : *sum.text ? "+" : "",
 				below ? -address.displacement : address.displacement);

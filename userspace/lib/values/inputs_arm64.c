@@ -121,11 +121,22 @@ static bool is_read(const struct ev5_decoding *decoding, size_t position)
 	       ev5_mnemonic_is(decoding, "[su]sra [su]rsra [su]aba* [su]adalp aes[ed] sha1[cpms]* sha256*");
 }
 
+/* As in "eor v0.16b, v1.16b, v1.16b", whose result does not depend on the register. */
+static bool is_constant_idiom(const struct ev5_decoding *decoding)
+{
+	const cs_arm64_op *operands = decoding->instruction->detail->arm64.operands;
+
+	return ev5_mnemonic_is(decoding, "eor sub") && operands[2].type == ARM64_OP_REG &&
+	       operands[1].reg == operands[2].reg && !operands[2].shift.type && !operands[2].ext;
+}
+
 void ev5_arm64_inputs(const struct ev5_decoding *decoding)
 {
 	const cs_arm64 *arm64 = &decoding->instruction->detail->arm64;
 	bool after_memory = false;
 
+	if (is_constant_idiom(decoding))
+		return;
 	if (!arm64->op_count && ev5_mnemonic_is(decoding, "ret*"))
 		ev5_add_register(decoding, ARM64_REG_X30, field_of(ARM64_REG_X30), EV5_INTEGER);
 	for (size_t i = 0; i < arm64->op_count; i++) {

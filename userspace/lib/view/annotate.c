@@ -3,15 +3,25 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "values/describe.h"
 #include "view/report.h"
 
 #define MAX_FUNCTION_BYTES	(4U << 20)
+
+struct annotation {
+	struct ev5_report report;
+	bool has_values;
+	struct ev5_value_profile values;
+};
 
 /* One function, and the rows of the address listing that lie in it. */
 struct listing {
 	struct ev5_report *report;
 	const struct ev5_row *first;
 	const struct ev5_row *end;
+	/* NULL unless values are shown. */
+	const struct ev5_value_profile *values;
+	u64 object;
 	struct ev5_share share;
 	struct ev5_grid *grid;
 	struct json_object *instructions;
@@ -87,6 +97,16 @@ static void put_source_line(struct listing *listing, const struct ev5_source_lin
 	ev5_grid_end_row(grid);
 }
 
+static void put_values(struct listing *listing, u64 address)
+{
+	const struct ev5_site_values *site = ev5_values_at(listing->values, listing->object, address);
+	char *brief = site ? ev5_operands_brief(&listing->report->view->profile, site) : NULL;
+
+	if (brief)
+		ev5_grid_cell(listing->grid, "%s", brief);
+	free(brief);
+}
+
 static void put_instruction(struct listing *listing, u64 address,
 			    const struct ev5_instruction *instruction, struct ev5_share share)
 {
@@ -98,6 +118,8 @@ static void put_instruction(struct listing *listing, u64 address,
 	ev5_grid_cell(grid, "0x%llx", address);
 	ev5_grid_cell(grid, "%s", instruction->bytes);
 	ev5_grid_cell(grid, "%s", instruction->text);
+	if (listing->values)
+		put_values(listing, address);
 	ev5_grid_end_row(grid);
 }
 
@@ -125,11 +147,15 @@ static void list_instruction(struct listing *listing, struct ev5_binary *binary,
 	ev5_json_text(json, "file", line.file);
 	ev5_json_count(json, "line_number", line.line);
 	ev5_json_text(json, "source", text);
+	if (listing->values)
+		ev5_operands_json(&listing->report->view->profile,
+				  ev5_values_at(listing->values, listing->object, address), json);
 }
 
 /* Where the code is not at hand, only the sampled addresses are listed. */
-static void list_instructions(struct listing *listing, const struct ev5_symbol *symbol, u64 object)
+static void list_instructions(struct listing *listing, const struct ev5_symbol *symbol)
 {
+	u64 object = listing->object;
 	struct ev5_view *view = listing->report->view;
 	const struct ev5_row *row = listing->first;
 	u64 address = symbol->object ? symbol->address : ev5_view_address(view, row->frame.location);
@@ -165,7 +191,9 @@ static void put_heading(struct listing *listing, const struct ev5_function *func
 	fprintf(out, ": %llu samples, %.2f%% +-%.2f of all. The shares below are of the function.\n",
 		listing->share.samples, ev5_percent(view, view->source, listing->share),
 		ev5_margin(view, view->source, listing->share));
-	ev5_grid_titles(listing->grid, "Share,Samples,Address,Bytes,Instruction");
+	ev5_grid_titles(listing->grid, listing->values ?
+			"Share,Samples,Address,Bytes,Instruction,Values" :
+			"Share,Samples,Address,Bytes,Instruction");
 }
 
 static void json_heading(struct listing *listing, const struct ev5_function *function,
@@ -181,13 +209,19 @@ static void json_heading(struct listing *listing, const struct ev5_function *fun
 }
 
 /* Lists the function of row @first, to @out or into @functions. Returns the row after it. */
-static const struct ev5_row *list_function(struct ev5_report *report, const struct ev5_row *first,
+static const struct ev5_row *list_function(struct annotation *annotation, const struct ev5_row *first,
 					   FILE *out, struct json_object *functions)
 {
+	struct ev5_report *report = &annotation->report;
 	struct ev5_view *view = report->view;
 	const struct ev5_function *function = &view->functions.at[first->frame.function];
 	struct ev5_grid grid = {};
-	struct listing listing = { report, first, first, .grid = functions ? NULL : &grid };
+	struct listing listing = {
+		report, first, first,
+		.values = annotation->has_values ? &annotation->values : NULL,
+		.object = ev5_location_at(&view->profile, first->frame.location)->object,
+		.grid = functions ? NULL : &grid,
+	};
 
 	for (; listing.end < report->rows.at + report->rows.count &&
 	       listing.end->frame.function == first->frame.function; listing.end++) {
@@ -198,34 +232,34 @@ static const struct ev5_row *list_function(struct ev5_report *report, const stru
 		json_heading(&listing, function, ev5_json_item(functions));
 	else
 		put_heading(&listing, function, out);
-	list_instructions(&listing, ev5_symbol_at(&view->profile, view->symbols[first->frame.location]),
-			  ev5_location_at(&view->profile, first->frame.location)->object);
+	list_instructions(&listing, ev5_symbol_at(&view->profile, view->symbols[first->frame.location]));
 	ev5_grid_print(&grid, out);
 	forget_source(&listing);
 	free(listing.source.at);
 	return listing.end;
 }
 
-static void list_functions(struct ev5_report *report, FILE *out, struct json_object *functions)
+static void list_functions(struct annotation *annotation, FILE *out, struct json_object *functions)
 {
+	const struct ev5_report *report = &annotation->report;
 	const struct ev5_row *row = report->rows.at;
 
 	while (row < report->rows.at + report->rows.count)
-		row = list_function(report, row, out, functions);
+		row = list_function(annotation, row, out, functions);
 }
 
-static void print_json(struct ev5_report *report, FILE *out)
+static void print_json(struct annotation *annotation, FILE *out)
 {
 	struct json_object *json = json_object_new_object(), *functions = json_object_new_array();
 
-	list_functions(report, out, functions);
-	ev5_header_json(report->view, json);
+	list_functions(annotation, out, functions);
+	ev5_header_json(annotation->report.view, json);
 	json_object_object_add(json, "functions", functions);
 	ev5_json_print(out, json);
 }
 
 /* The header comes first, but listing adds to its notes. */
-static int print_text(struct ev5_report *report, FILE *out)
+static int print_text(struct annotation *annotation, FILE *out)
 {
 	char *listings = NULL;
 	size_t length;
@@ -233,24 +267,40 @@ static int print_text(struct ev5_report *report, FILE *out)
 
 	if (!held)
 		return ev5_fail("out of memory");
-	list_functions(report, held, NULL);
+	list_functions(annotation, held, NULL);
 	fclose(held);
-	ev5_header_print(report->view, out);
+	ev5_header_print(annotation->report.view, out);
 	fputs(listings, out);
 	free(listings);
 	return 0;
 }
 
+static void load_values(struct annotation *annotation, struct ev5_view *view)
+{
+	const char *obstacle = ev5_values_obstacle(&view->options);
+
+	if (!ev5_has_values(&view->profile))
+		return;
+	annotation->has_values = !obstacle;
+	if (obstacle)
+		ev5_profile_note(&view->profile, "values are not shown, since %s cannot divide them",
+				 obstacle);
+	else
+		ev5_values_load(&annotation->values, view);
+}
+
 int ev5_annotate(struct ev5_view *view, const char *symbol, bool json, FILE *out)
 {
 	struct ev5_report_options options = { EV5_BY_ADDRESS, EV5_ORDER_ADDRESS, symbol };
-	struct ev5_report report;
-	int err = ev5_report_build(&report, view, &options);
+	struct annotation annotation = {};
+	int err = ev5_report_build(&annotation.report, view, &options);
 
+	load_values(&annotation, view);
 	if (!err && json)
-		print_json(&report, out);
+		print_json(&annotation, out);
 	else if (!err)
-		err = print_text(&report, out);
-	ev5_report_free(&report);
+		err = print_text(&annotation, out);
+	ev5_value_profile_free(&annotation.values);
+	ev5_report_free(&annotation.report);
 	return err;
 }

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Runs functions whose operands are known, and prints a sum of many floating-point steps. */
+#include <pthread.h>
+#include <stdio.h>
+
+#include "random.h"
+#include "spin.h"
+
+#define ITEMS	16384
+/* Under --icount each instruction of such a loop gets about 100 samples. */
+#define ROUNDS	(100 * 65536UL)
+
+/* The constants let a test find these instructions. */
+#ifdef __aarch64__
+#define COMPARE_32	"cmp %w0, 0x123"
+#define COMPARE_64	"cmp %0, 0x123"
+#define LOAD		"ldr %0, [%1, 0x28]"
+#define COMPARE_DOUBLE	"fcmp %d0, %d0"
+#define COMPARE_FLOAT	"fcmp %s0, %s0"
+#define FP_REGISTER	"w"
+#else
+#define COMPARE_32	"cmpl $0x123, %k0"
+#define COMPARE_64	"cmpq $0x123, %q0"
+#define LOAD		"mov 0x28(%1), %0"
+#define COMPARE_DOUBLE	"ucomisd %0, %0"
+#define COMPARE_FLOAT	"ucomiss %0, %0"
+#define FP_REGISTER	"x"
+#endif
+
+struct item {
+	long fields[6];
+};
+
+static unsigned long long seed = 1;
+
+static NOINLINE void mostly_seven(void)
+{
+	static unsigned long numbers[1000];
+
+	/* The upper halves are noise, which a 32-bit operand must not see. */
+	for (int i = 0; i < 1000; i++)
+		numbers[i] = i % 10 < 7 ? random_bits(&seed) << 32 | 7 : random_bits(&seed);
+	for (unsigned long round = 0; round < 18 * ROUNDS / 1000; round++)
+		for (int i = 0; i < 1000; i++)
+			asm volatile(COMPARE_32 : : "r"(numbers[i]) : "cc");
+}
+
+static NOINLINE void noise(void)
+{
+	unsigned long long state = seed;
+
+	for (unsigned long i = 0; i < ROUNDS; i++)
+		asm volatile(COMPARE_64 : : "r"(random_bits(&state)) : "cc");
+}
+
+static NOINLINE double constants(double factor, float single)
+{
+	double sum = 1;
+
+	for (unsigned long i = 0; i < ROUNDS; i++) {
+		asm volatile(COMPARE_DOUBLE : : FP_REGISTER(factor) : "cc");
+		asm volatile(COMPARE_FLOAT : : FP_REGISTER(single) : "cc");
+		sum += factor / sum;
+	}
+	return sum;
+}
+
+static NOINLINE void *walk(void *items)
+{
+	long field;
+
+	for (struct item *item = items; item < (struct item *)items + ITEMS; item++)
+		for (unsigned long i = 0; i < ROUNDS / ITEMS; i++)
+			asm volatile(LOAD : "=&r"(field) : "r"(item));
+	return NULL;
+}
+
+static NOINLINE void pick(const struct item *items)
+{
+	unsigned long long state = seed;
+	long field;
+
+	for (unsigned long i = 0; i < ROUNDS; i++)
+		asm volatile(LOAD : "=&r"(field) : "r"(&items[random_below(&state, ITEMS)]));
+}
+
+int main(void)
+{
+	static struct item items[ITEMS + 1];
+	pthread_t other;
+
+	mostly_seven();
+	noise();
+	printf("%a\n", constants(3.14159, 0.1f));
+	/* Out of step, so that a stride from one thread to the other would spoil the spacing. */
+	pthread_create(&other, NULL, walk, &items->fields[1]);
+	walk(items);
+	pthread_join(other, NULL);
+	pick(items);
+	return 0;
+}

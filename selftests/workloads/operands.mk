@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: GPL-2.0-only
+TEST_GEN_FILES += operands
+$(OUTPUT)/operands: CFLAGS += -I.
