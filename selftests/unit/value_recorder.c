@@ -8,17 +8,18 @@
 #include "values/recorder.h"
 
 #define INSTRUCTIONS	30000
-/* Each is four bytes long, and reads only the first register. */
+/* It adds one to the first register. */
 #ifdef __aarch64__
-#define INSTRUCTION	"add x0, x0, 1"
+#define INSTRUCTION	0x91000400
 #define REGISTERS	33
 #else
-#define INSTRUCTION	"add $1, %rax"
+#define INSTRUCTION	0x01c08348
 #define REGISTERS	17
 #endif
 
-asm(".pushsection .text; .balign 4; code: .rept 30000; " INSTRUCTION "; .endr; .popsection");
-extern const u32 code[] __attribute__((visibility("hidden")));
+static const u32 code[INSTRUCTIONS] __attribute__((section(".text.code"))) = {
+	[0 ... INSTRUCTIONS - 1] = INSTRUCTION
+};
 
 static struct ev5_view view;
 static struct ev5_objects objects;

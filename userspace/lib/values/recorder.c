@@ -129,7 +129,7 @@ static int compare_heat(const void *left, const void *right)
 
 static void drop_cold_sites(struct ev5_values *values)
 {
-	ev5_sort(&values->sites, compare_heat);
+	qsort(values->sites.at, values->sites.count, sizeof(struct site *), compare_heat);
 	while (values->sites.count > EV5_MAX_SITES / 2) {
 		struct site *site = values->sites.at[--values->sites.count];
 

@@ -3,9 +3,9 @@
 
 static struct ev5_tally *find(const struct ev5_summary *summary, u64 value)
 {
-	ev5_each(tally, summary)
-		if (tally->value == value)
-			return tally;
+	for (size_t i = 0; i < summary->count; i++)
+		if (summary->at[i].value == value)
+			return &summary->at[i];
 	return NULL;
 }
 
@@ -59,7 +59,8 @@ static int compare_least(const void *left, const void *right)
 /* A value that one side does not list may have been there as often as any unlisted one. */
 void ev5_summary_merge(struct ev5_summary *sum, const struct ev5_summary *other)
 {
-	ev5_each(tally, sum) {
+	for (size_t i = 0; i < sum->count; i++) {
+		struct ev5_tally *tally = &sum->at[i];
 		const struct ev5_tally *match = find(other, tally->value);
 
 		tally->least += match ? match->least : 0;
