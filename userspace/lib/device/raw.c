@@ -55,6 +55,14 @@ static void print_sample(struct dump *dump, const void *record)
 		fprintf(dump->out, " stack-bytes=%zu", stack->length * sizeof(u64));
 }
 
+static void print_entry(struct dump *dump, const void *record)
+{
+	const struct ev5prof_entry *entry = record;
+
+	fprintf(dump->out, " count=%llu", entry->count);
+	print_sample(dump, entry->sample);
+}
+
 static void print_counts(struct dump *dump, const void *data)
 {
 	const struct ev5prof_counts_record *record = data;
@@ -109,6 +117,8 @@ static const struct kind {
 	[EV5PROF_RECORD_CPU] = { "notice", sizeof(struct ev5prof_cpu_record), print_cpu },
 	[EV5PROF_RECORD_NOTICES_LOST] = { "notices-lost", sizeof(struct ev5prof_notices_lost_record),
 					  print_notices_lost },
+	[EV5PROF_RECORD_ENTRY] = { "entry", sizeof(struct ev5prof_entry) +
+					    sizeof(struct ev5prof_sample), print_entry },
 };
 
 static const struct kind *kind_of(const struct ev5prof_record *record)
@@ -118,11 +128,14 @@ static const struct kind *kind_of(const struct ev5prof_record *record)
 
 static bool frames_fit(const struct ev5prof_record *record)
 {
-	const struct ev5prof_sample *sample = (const void *)record;
+	size_t lead = record->type == EV5PROF_RECORD_ENTRY ? sizeof(struct ev5prof_entry) : 0;
+	const struct ev5prof_sample *sample = (const void *)((const char *)record + lead);
 
-	return record->type != EV5PROF_RECORD_SAMPLE ||
+	if (record->type != EV5PROF_RECORD_SAMPLE && record->type != EV5PROF_RECORD_ENTRY)
+		return true;
+	return sample->header.size <= record->size - lead &&
 	       sizeof(*sample) + ((size_t)sample->kernel_depth + sample->user_depth) * sizeof(u64) <=
-	       record->size;
+	       sample->header.size;
 }
 
 static void print_record(struct dump *dump, const struct ev5prof_record *record)

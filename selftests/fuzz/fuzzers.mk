@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# The fuzzers, for 'run' in this folder, which calls make from the top one.
+
+include userspace/build.mk
+
+FUZZ := build/fuzz
+FUZZ_FLAGS := -O1 -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all
+FUZZ_CC := clang $(LANGUAGE) $(FUZZ_FLAGS)
+# Only what the parsers reach, since instrumented code is slow to compile.
+FUZZED := $(wildcard $(patsubst %,userspace/lib/%/*.c,util profile symbols view values device emu))
+FUZZ_OBJECTS := $(patsubst %.c,$(FUZZ)/obj/%.o,$(FUZZED) $(MODEL_SOURCES) selftests/fuzz/fuzz.c)
+
+.SECONDARY:
+$(FUZZ)/obj/%.o: %.c selftests/fuzz/fuzzers.mk
+	@mkdir -p $(@D)
+	$(FUZZ_CC) -fsanitize=fuzzer-no-link -MMD -MP -c -o $@ $<
+
+$(FUZZ)/fuzzed.a: $(FUZZ_OBJECTS)
+	@rm -f $@
+	$(AR) rcs $@ $^
+
+$(FUZZ)/bin/%: $(FUZZ)/obj/selftests/fuzz/%.o $(FUZZ)/fuzzed.a
+	@mkdir -p $(@D)
+	$(FUZZ_CC) -fsanitize=fuzzer -Wl,--wrap=ev5_binary_open -o $@ $^ $(LIBS)
+
+-include $(FUZZ_OBJECTS:.o=.d) $(wildcard $(FUZZ)/obj/selftests/fuzz/*.d)
