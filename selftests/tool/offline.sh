@@ -54,7 +54,7 @@ test_what_is_no_profile_is_refused() {
 	refuses 1 "cannot open ev5prof.data.*'ev5prof record'" ev5prof report
 	refuses 1 'not an ev5prof profile' ev5prof report -i "$SUITE"
 	refuses 1 'not an ev5prof profile' ev5prof export -f folded -i /dev/null
-	refuses 1 'Is a directory' ev5prof report -i .
+	refuses 1 'the folder . has no files from' ev5prof report -i .
 	refuses 1 'no copy of /dev/ev5prof' ev5prof dump "$SUITE"
 }
 

@@ -81,6 +81,8 @@ static int reconcile(struct request *request)
 	/* A line belongs to the innermost function, and an offset to the outermost. */
 	if (report->by == EV5_BY_LINE || report->by == EV5_BY_ADDRESS)
 		request->view.inline_functions = report->by == EV5_BY_LINE;
+	request->view.loading.ignore_cpus = report->by != EV5_BY_CPU;
+	request->view.loading.ignore_threads = report->by < EV5_BY_PROCESS;
 	return 0;
 }
 
@@ -121,6 +123,12 @@ const struct command report_command = {
 	"  -n, --limit N       only the first N rows\n"
 	"  --inline            show inlined functions as functions of their own\n"
 	"  --ratio A/B         one source's events per event of another\n"
-	"  --json\n"
-	VIEW_USAGE, run
+	"  --json              one JSON object instead of text\n"
+	VIEW_USAGE
+	"\nExamples:\n"
+	"  ev5prof report -n 20\n"
+	"  ev5prof report --calls --symbol malloc\n"
+	"  ev5prof report --by line --process nginx --time 10s-20s\n"
+	"  ev5prof report -i web1.data -i web2.data --by process\n"
+	"  ev5prof report -i /var/lib/ev5prof --time 1h-\n", run
 };

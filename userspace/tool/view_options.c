@@ -29,8 +29,6 @@ int take_view_option(struct ev5_view_options *options, int option)
 
 	switch (option) {
 	case 'i':
-		if (options->inputs.count)
-			return ev5_misuse("profiles cannot be merged: give -i once");
 		return add_name(&options->inputs);
 	case 's':
 		options->source = optarg;

@@ -1,11 +1,24 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Loads a profile. Nothing in the file is trusted: each index is checked as it is read. */
+#include <sys/stat.h>
 #include <zstd.h>
 
 #include "profile/file.h"
-#include "profile/reader.h"
+#include "profile/tally.h"
+#include "util/progress.h"
 
 #define MAX_ROWS_PER_ENTRY	65536
+/* Twice what the deepest kernel and user stacks make together. */
+#define MAX_STACK_DEPTH		4096
+/*
+ * A few bytes can expand to any size. A file gets a fixed room, and more for each byte
+ * that has been read; a recorder's needs a tenth of that or less.
+ */
+#define FREE_BYTES		(32U << 20)
+#define BYTES_PER_BYTE		256
+#define FREE_SAMPLES		(1U << 21)
+#define SAMPLES_PER_BYTE	1024
+#define STRING_OVERHEAD		96
 
 /* Once it has run off its end it yields zeroes, and @bad stays set. */
 struct cursor {
@@ -17,7 +30,12 @@ struct cursor {
 struct reader {
 	struct ev5_profile *profile;
 	struct ev5_loading loading;
-	struct ev5_map buckets;
+	struct ev5_tally tally;
+	u64 bytes_read;
+	u64 bytes_held;
+	bool is_too_large;
+	/* Of each node's stack. */
+	DECLARE_ARRAY(u16) depths;
 	/* The file's string numbers, less one, to the profile's. */
 	DECLARE_ARRAY(u64) strings;
 	DECLARE_ARRAY(u64) words;
@@ -28,7 +46,7 @@ struct reader {
 
 enum chunk_result { CHUNK_WHOLE, CHUNK_NONE, CHUNK_CUT, CHUNK_DAMAGED };
 
-static u64 take_number(struct cursor *cursor)
+static inline u64 take_number(struct cursor *cursor)
 {
 	u64 number = 0;
 
@@ -55,12 +73,27 @@ static struct cursor take_counted(struct cursor *cursor)
 	return (struct cursor){ start, cursor->next, cursor->bad };
 }
 
+static bool has_room(struct reader *reader, u64 more_bytes)
+{
+	u64 buckets = reader->profile->buckets.count;
+	u64 tallied_bytes = reader->loading.apart ? 0 : buckets * sizeof(struct ev5_bucket);
+
+	reader->bytes_held += more_bytes;
+	reader->is_too_large =
+		reader->bytes_held + tallied_bytes > FREE_BYTES + BYTES_PER_BYTE * reader->bytes_read ||
+		buckets > FREE_SAMPLES + SAMPLES_PER_BYTE * reader->bytes_read;
+	return !reader->is_too_large;
+}
+
 static bool read_strings(struct reader *reader, struct cursor *entry)
 {
 	while (entry->next < entry->end && !entry->bad) {
 		struct cursor bytes = take_counted(entry);
-		char *text = ev5_format("%.*s", (int)(bytes.end - bytes.next), bytes.next);
+		char *text;
 
+		if (!has_room(reader, bytes.end - bytes.next + STRING_OVERHEAD))
+			return false;
+		text = ev5_format("%.*s", (int)(bytes.end - bytes.next), bytes.next);
 		*ev5_push(&reader->strings) = ev5_text_id(reader->profile, text);
 		free(text);
 	}
@@ -71,18 +104,19 @@ static bool read_strings(struct reader *reader, struct cursor *entry)
 static size_t read_columns(struct reader *reader, struct cursor *entry, size_t width)
 {
 	u64 count = take_number(entry), columns = take_number(entry);
+	/* A copy can stay in registers. */
+	struct cursor cursor = *entry;
+	u64 *words;
 
 	if (!count || count > MAX_ROWS_PER_ENTRY || !columns ||
-	    columns > (size_t)(entry->end - entry->next) / count) {
-		entry->bad = true;
+	    columns > (size_t)(entry->end - entry->next) / count)
 		return 0;
-	}
 	ev5_reserve(&reader->words, count * width);
+	words = reader->words.at;
 	for (size_t column = 0; column < width; column++)
 		for (size_t row = 0; row < count; row++)
-			reader->words.at[row * width + column] =
-				column < columns ? take_number(entry) : 0;
-	return entry->bad ? 0 : count;
+			words[row * width + column] = column < columns ? take_number(&cursor) : 0;
+	return cursor.bad ? 0 : count;
 }
 
 static bool resolve(struct reader *reader, u8 refers, u64 *word)
@@ -95,12 +129,25 @@ static bool resolve(struct reader *reader, u8 refers, u64 *word)
 	return true;
 }
 
+/* Every view walks each stack, which must therefore end soon. */
+static bool take_depth(struct reader *reader, const struct ev5_node *node)
+{
+	u16 depth = reader->depths.at[node->caller] + 1;
+
+	*ev5_push(&reader->depths) = depth;
+	return depth <= MAX_STACK_DEPTH;
+}
+
 static bool read_rows(struct reader *reader, struct cursor *entry, enum ev5_table table)
 {
 	const struct ev5_schema *schema = &ev5_schemas[table];
 	size_t count = read_columns(reader, entry, schema->width);
+	typeof(reader->profile->tables[0]) *words = &reader->profile->tables[table];
 	u64 sums[EV5_MAX_COLUMNS] = {};
 
+	if (!has_room(reader, count * schema->width * sizeof(u64)))
+		return false;
+	ev5_reserve_unset(words, words->count + count * schema->width);
 	for (size_t i = 0; i < count; i++) {
 		u64 *row = &reader->words.at[i * schema->width];
 
@@ -110,62 +157,40 @@ static bool read_rows(struct reader *reader, struct cursor *entry, enum ev5_tabl
 			if (!resolve(reader, schema->refers[column], &row[column]))
 				return false;
 		}
+		if (table == EV5_NODES && !take_depth(reader, (const void *)row))
+			return false;
 		ev5_profile_add(reader->profile, table, row);
 	}
 	return count;
 }
 
-static void count_sample(struct reader *reader, const struct ev5_bucket *sample)
-{
-	struct ev5_profile *profile = reader->profile;
-	u64 *index;
-
-	if (reader->loading.apart) {
-		*ev5_push(&profile->buckets) = *sample;
-		return;
-	}
-	index = ev5_map_at(&reader->buckets, (u64)sample->node << 32 | sample->thread,
-			   (u64)sample->cpu << 32 | sample->source);
-	if (!*index) {
-		*ev5_push(&profile->buckets) = *sample;
-		*index = profile->buckets.count;
-		return;
-	}
-	profile->buckets.at[*index - 1].samples += sample->samples;
-	profile->buckets.at[*index - 1].events += sample->events;
-}
-
-static bool is_row(const struct reader *reader, enum ev5_table table, u64 id)
-{
-	return id && id < ev5_rows(reader->profile, table);
-}
-
 static bool read_samples(struct reader *reader, struct cursor *entry)
 {
+	struct ev5_profile *profile = reader->profile;
 	u64 source = take_number(entry), cpu = take_number(entry);
 	u64 events = take_number(entry), ns = take_number(entry) * NS_PER_US;
 	size_t count = read_columns(reader, entry, EV5_SAMPLE_COLUMNS);
+	size_t nodes = ev5_rows(profile, EV5_NODES), threads = ev5_rows(profile, EV5_THREADS);
 
-	if (!is_row(reader, EV5_SOURCES, source) || source > EV5PROF_COUNTERS)
+	if (!source || source >= ev5_rows(profile, EV5_SOURCES) || source > EV5PROF_COUNTERS)
 		return false;
 	for (size_t i = 0; i < count; i++) {
 		const u64 *row = &reader->words.at[i * EV5_SAMPLE_COLUMNS];
+		u64 node = row[EV5_SAMPLE_NODE], thread = row[EV5_SAMPLE_THREAD];
 		u64 samples = row[EV5_SAMPLE_REPEATS] + 1;
 
-		if (!is_row(reader, EV5_NODES, row[EV5_SAMPLE_NODE]) ||
-		    !is_row(reader, EV5_THREADS, row[EV5_SAMPLE_THREAD]))
+		if (!node || node >= nodes || !thread || thread >= threads || !samples)
 			return false;
 		ns += row[EV5_SAMPLE_DELAY] * NS_PER_US;
 		if (ns < reader->loading.from_ns || ns > reader->loading.until_ns - 1)
-			reader->profile->untimely_samples[source] += samples;
+			profile->untimely_samples[source] += samples;
 		else
-			count_sample(reader, &(struct ev5_bucket){
-				row[EV5_SAMPLE_NODE], row[EV5_SAMPLE_THREAD], cpu, source, samples,
-				samples * events, ns
+			ev5_tally_add(&reader->tally, (struct ev5_bucket){
+				node, thread, cpu, source, samples, samples * events, ns
 			});
 	}
-	reader->profile->last_sample_ns = ev5_max(reader->profile->last_sample_ns, ns);
-	return count;
+	profile->last_sample_ns = ev5_max(profile->last_sample_ns, ns);
+	return count && has_room(reader, 0);
 }
 
 static bool read_entries(struct reader *reader, struct cursor chunk)
@@ -203,13 +228,14 @@ static enum chunk_result read_chunk(struct reader *reader, FILE *file, u64 *offs
 		return CHUNK_CUT;
 	if (ev5_chunk_checksum(&header, reader->stored.at) != header.checksum)
 		return CHUNK_DAMAGED;
+	reader->bytes_read = *offset + sizeof(header) + header.stored_bytes;
 	ev5_reserve(&reader->plain, header.plain_bytes + 1);
 	plain = reader->plain.at;
 	if (ZSTD_decompressDCtx(reader->zstd, plain, header.plain_bytes, reader->stored.at,
 				header.stored_bytes) != header.plain_bytes ||
 	    !read_entries(reader, (struct cursor){ plain, plain + header.plain_bytes }))
 		return CHUNK_DAMAGED;
-	*offset += sizeof(header) + header.stored_bytes;
+	*offset = reader->bytes_read;
 	return CHUNK_WHOLE;
 }
 
@@ -230,34 +256,57 @@ static int read_header(FILE *file, const char *path)
 	return 0;
 }
 
+static bool has_enough(const struct reader *reader)
+{
+	return reader->loading.start_only && ev5_rows(reader->profile, EV5_SOURCES) > 1 &&
+	       ev5_profile_fact(reader->profile, EV5_FACT_DATE)->key;
+}
+
+static void note_end(struct reader *reader, enum chunk_result result, const char *path, u64 offset)
+{
+	struct ev5_profile *profile = reader->profile;
+	bool named = reader->loading.among_others;
+
+	if (result == CHUNK_CUT || result == CHUNK_DAMAGED)
+		ev5_profile_note(profile, "%s is %s after byte %llu; only what comes before is shown",
+				 named ? path : "the file", result == CHUNK_CUT ? "cut" : "damaged",
+				 offset);
+	else if (!ev5_profile_fact(profile, EV5_FACT_COMPLETE)->number)
+		ev5_profile_note(profile, "%s is incomplete: its recorder was killed, or still runs",
+				 named ? path : "the recording");
+}
+
 static int read_chunks(struct reader *reader, FILE *file, const char *path)
 {
 	struct ev5_profile *profile = reader->profile;
 	u64 offset = sizeof(struct ev5_file_header);
 	enum chunk_result result;
+	struct stat status = {};
 	size_t sources;
 
+	fstat(fileno(file), &status);
 	do {
+		if (!reader->loading.among_others)
+			ev5_progress("loading", offset, status.st_size);
 		result = read_chunk(reader, file, &offset);
-	} while (result == CHUNK_WHOLE);
+	} while (result == CHUNK_WHOLE && !has_enough(reader));
+	if (reader->is_too_large)
+		return ev5_fail("%s is refused: its first %llu bytes expand to far more than any recording's do; record again",
+				path, reader->bytes_read);
 	if (ferror(file))
 		return ev5_fail("cannot read %s: %s", path, strerror(errno));
 	sources = ev5_rows(profile, EV5_SOURCES) - 1;
 	if (!sources || sources > EV5PROF_COUNTERS)
 		return ev5_fail("%s is %s at its start, and holds no profile: record again", path,
 				sources || result == CHUNK_DAMAGED ? "damaged" : "cut");
-	if (result != CHUNK_NONE)
-		ev5_profile_note(profile, "the file is %s after byte %llu; only what comes before is shown",
-				 result == CHUNK_CUT ? "cut" : "damaged", offset);
-	else if (!ev5_profile_fact(profile, EV5_FACT_COMPLETE)->number)
-		ev5_profile_note(profile, "the recording is incomplete: its recorder was killed, or still runs");
+	note_end(reader, result, path, offset);
 	return 0;
 }
 
 int ev5_profile_load(struct ev5_profile *profile, const char *path,
 		     const struct ev5_loading *loading)
 {
-	struct reader reader = { profile, *loading };
+	struct reader reader = { profile, *loading, { profile, *loading } };
 	FILE *file = strcmp(path, "-") ? fopen(path, "re") : stdin;
 	int err;
 
@@ -265,6 +314,7 @@ int ev5_profile_load(struct ev5_profile *profile, const char *path,
 	if (!file)
 		return ev5_fail("cannot open %s: %s; make a profile with 'ev5prof record', or name one with -i",
 				path, strerror(errno));
+	*ev5_push(&reader.depths) = 0;
 	reader.zstd = ZSTD_createDCtx();
 	if (!reader.zstd)
 		err = ev5_fail("out of memory");
@@ -272,8 +322,11 @@ int ev5_profile_load(struct ev5_profile *profile, const char *path,
 		err = read_header(file, path) ?: read_chunks(&reader, file, path);
 	if (file != stdin)
 		fclose(file);
+	if (!loading->among_others)
+		ev5_progress_end();
 	ZSTD_freeDCtx(reader.zstd);
-	ev5_map_free(&reader.buckets);
+	free(reader.tally.index.slots);
+	free(reader.depths.at);
 	free(reader.strings.at);
 	free(reader.words.at);
 	free(reader.stored.at);

@@ -12,7 +12,20 @@ struct ev5_loading {
 	u64 until_ns;
 	/* Gives each row of samples a bucket of its own, which keeps its time. */
 	bool apart;
+	/* For far fewer buckets: the CPU is then 0, and the thread only tells if it was idle. */
+	bool ignore_cpus;
+	bool ignore_threads;
+	/* Stops as soon as the recording's start is known. */
+	bool start_only;
+	/* Has the notes about the file say which one it is. */
+	bool among_others;
 };
+
+static inline bool ev5_profile_has_stacks(const struct ev5_profile *profile)
+{
+	return ev5_profile_fact(profile, EV5_FACT_CONFIG_FLAGS)->number &
+	       (EV5PROF_CONFIG_KERNEL_STACK | EV5PROF_CONFIG_USER_FRAMES | EV5PROF_CONFIG_USER_STACK);
+}
 
 /* A file that is cut or damaged loads up to its last whole chunk, with a note that says so. */
 int ev5_profile_load(struct ev5_profile *profile, const char *path,

@@ -75,14 +75,21 @@ void ev5_map_free(struct ev5_map *map)
 	*map = (struct ev5_map){};
 }
 
-u64 ev5_intern(struct ev5_strings *strings, const char *text)
+static u64 hash_text(const char *text)
 {
 	u64 hash = 0;
 
+	for (; *text; text++)
+		hash = (hash ^ (u8)*text) * 0x100000001b3ULL;
+	return hash;
+}
+
+u64 ev5_intern(struct ev5_strings *strings, const char *text)
+{
+	u64 hash = hash_text(text);
+
 	if (!*text)
 		return 0;
-	for (const char *next = text; *next; next++)
-		hash = (hash ^ (u8)*next) * 0x100000001b3ULL;
 	/* Strings whose hashes collide are told apart by their order of arrival. */
 	for (u64 arrival = 0;; arrival++) {
 		u64 *id = ev5_map_at(&strings->index, hash, arrival);
@@ -94,6 +101,19 @@ u64 ev5_intern(struct ev5_strings *strings, const char *text)
 		}
 		if (!strcmp(ev5_string(strings, *id), text))
 			return *id;
+	}
+}
+
+void ev5_strings_truncate(struct ev5_strings *strings, size_t count)
+{
+	for (; strings->texts.count > count; strings->texts.count--) {
+		char *text = strings->texts.at[strings->texts.count - 1];
+		u64 hash = hash_text(text), arrival = 0;
+
+		while (ev5_map_get(&strings->index, hash, arrival) != strings->texts.count)
+			arrival++;
+		ev5_map_remove(&strings->index, hash, arrival);
+		free(text);
 	}
 }
 

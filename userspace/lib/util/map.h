@@ -41,6 +41,8 @@ void ev5_map_remove(struct ev5_map *map, u64 a, u64 b);
 void ev5_map_free(struct ev5_map *map);
 
 u64 ev5_intern(struct ev5_strings *strings, const char *text);
+/* Forgets all but the first @count. */
+void ev5_strings_truncate(struct ev5_strings *strings, size_t count);
 void ev5_strings_free(struct ev5_strings *strings);
 
 static inline const char *ev5_string(const struct ev5_strings *strings, u64 id)

@@ -45,12 +45,17 @@ void *ev5_alloc(size_t count, size_t size)
 	return allocated(calloc(count ?: 1, size));
 }
 
+void *ev5_grow_unset(void *items, size_t *capacity, size_t wanted, size_t size)
+{
+	*capacity = ev5_max(ev5_max(wanted, *capacity + *capacity / 2), 8);
+	return allocated(reallocarray(items, *capacity, size));
+}
+
 void *ev5_grow(void *items, size_t *capacity, size_t wanted, size_t size)
 {
 	size_t old = *capacity;
 
-	*capacity = ev5_max(ev5_max(wanted, old + old / 2), 8);
-	items = allocated(reallocarray(items, *capacity, size));
+	items = ev5_grow_unset(items, capacity, wanted, size);
 	memset((char *)items + old * size, 0, (*capacity - old) * size);
 	return items;
 }

@@ -36,15 +36,19 @@ bool ev5_error_is_misuse(void);
 /* These zero what they allocate, and end the program if memory runs out. */
 __never_null void *ev5_alloc(size_t count, size_t size);
 __never_null void *ev5_grow(void *items, size_t *capacity, size_t wanted, size_t size);
+/* Does not zero the room that it adds, which so costs no memory until it is used. */
+__never_null void *ev5_grow_unset(void *items, size_t *capacity, size_t wanted, size_t size);
 __never_null __printf(1, 2) char *ev5_format(const char *format, ...);
 __never_null __printf(1, 0) char *ev5_format_list(const char *format, va_list args);
 
 #define DECLARE_ARRAY(type)	struct { typeof(type) *at; size_t count; size_t capacity; }
 
-#define ev5_reserve(array, wanted)							\
+#define ev5_reserve_by(grow, array, wanted)						\
 	((wanted) > (array)->capacity ?							\
-	 (void)((array)->at = ev5_grow((array)->at, &(array)->capacity, (wanted),	\
-				       sizeof(typeof(*(array)->at)[1]))) : (void)0)
+	 (void)((array)->at = grow((array)->at, &(array)->capacity, (wanted),		\
+				   sizeof(typeof(*(array)->at)[1]))) : (void)0)
+#define ev5_reserve(array, wanted)		ev5_reserve_by(ev5_grow, array, wanted)
+#define ev5_reserve_unset(array, wanted)	ev5_reserve_by(ev5_grow_unset, array, wanted)
 /* Appends an element, whose content is for the caller to set, and points to it. */
 #define ev5_push(array)	(ev5_reserve(array, (array)->count + 1), &(array)->at[(array)->count++])
 #define ev5_each(item, array)								\

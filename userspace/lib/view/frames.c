@@ -3,8 +3,8 @@
 #include "symbols/symtab.h"
 #include "view/view.h"
 
-/* What a function is known by, within its object. */
-enum identity { BY_ADDRESS, BY_NAME, IDENTITIES };
+/* What a function is known by. */
+enum identity { BY_ADDRESS, BY_NAME, BY_NAME_IN_KERNEL, IDENTITIES };
 
 u64 ev5_view_address(struct ev5_view *view, u64 location)
 {
@@ -32,17 +32,33 @@ static void name_object(struct ev5_profile *profile, struct ev5_function *functi
 	function->object_name = ev5_text_id(profile, basename(ev5_text(profile, function->object_path)));
 }
 
+static u64 *function_slot(struct ev5_view *view, u64 location, u64 name, u64 address,
+			  enum identity identity)
+{
+	const struct ev5_profile *profile = &view->profile;
+	u64 scope = ev5_location_at(profile, location)->object;
+	u64 kind = ev5_object_at(profile, scope)->kind;
+
+	if (name && kind == EV5_OBJECT_ANONYMOUS) {
+		/* Each process has its own anonymous object, but runs the same functions there. */
+		scope = 0;
+		identity = BY_NAME;
+	} else if (name && kind == EV5_OBJECT_KERNEL && view->has_boots) {
+		scope = ev5_symbol_at(profile, view->symbols[location])->kernel_module;
+		identity = BY_NAME_IN_KERNEL;
+	}
+	return ev5_map_at(&view->function_ids, name << 32 | (scope * IDENTITIES + identity),
+			  identity == BY_ADDRESS ? address : 0);
+}
+
 /* @name is a text of the profile; without one, @address stands in. */
 static u32 function_for(struct ev5_view *view, u64 location, u64 name, u64 address,
 			enum identity identity)
 {
 	struct ev5_profile *profile = &view->profile;
 	u64 object_id = ev5_location_at(profile, location)->object;
-	const struct ev5_object *object = ev5_object_at(profile, object_id);
-	/* Each process has its own anonymous object, but runs the same functions there. */
-	u64 scope = object->kind == EV5_OBJECT_ANONYMOUS && name ? 0 : object_id;
-	u64 *id = ev5_map_at(&view->function_ids, scope * IDENTITIES + identity,
-			     identity == BY_NAME ? name : address);
+	bool is_mark = ev5_object_is_mark(ev5_object_at(profile, object_id));
+	u64 *id = function_slot(view, location, name, is_mark ? 0 : address, identity);
 	struct ev5_function function = { .symbol = view->symbols[location] };
 
 	if (*id)
@@ -50,7 +66,7 @@ static u32 function_for(struct ev5_view *view, u64 location, u64 name, u64 addre
 	name_object(profile, &function, object_id);
 	if (name)
 		function.name = ev5_demangle(ev5_text(profile, name));
-	else if (object->kind == EV5_OBJECT_CUT)
+	else if (is_mark)
 		function.name = ev5_format("%s", ev5_text(profile, function.object_name));
 	else
 		function.name = ev5_format("%s+0x%llx", ev5_text(profile, function.object_name), address);
@@ -63,11 +79,9 @@ static u32 outer_function(struct ev5_view *view, u64 location)
 {
 	const struct ev5_profile *profile = &view->profile;
 	const struct ev5_symbol *symbol = ev5_symbol_at(profile, view->symbols[location]);
-	bool jitted = ev5_object_at(profile, symbol->object)->kind == EV5_OBJECT_ANONYMOUS;
 
 	return function_for(view, location, symbol->name,
-			    symbol->object ? symbol->address : ev5_view_address(view, location),
-			    jitted ? BY_NAME : BY_ADDRESS);
+			    symbol->object ? symbol->address : ev5_view_address(view, location), BY_ADDRESS);
 }
 
 /* A count, and then that many functions, innermost first. */

@@ -56,6 +56,23 @@ static void note_account(struct ev5_profile *profile, const char *name,
 				 name, account->perf_throttles);
 }
 
+static bool has_ambiguous_code(const struct ev5_profile *profile)
+{
+	for (size_t id = 1; id < ev5_rows(profile, EV5_OBJECTS); id++)
+		if (ev5_object_at(profile, id)->kind == EV5_OBJECT_AMBIGUOUS)
+			return true;
+	return false;
+}
+
+static void note_counting(struct ev5_profile *profile, const struct ev5_loading *loading)
+{
+	if (has_ambiguous_code(profile))
+		ev5_profile_note(profile, "[ambiguous] is code that was replaced while the kernel's table counted its samples, so they may be of either; a plain 'ev5prof record' tells them apart");
+	if (ev5_profile_fact(profile, EV5_FACT_AGGREGATED)->number &&
+	    (loading->from_ns || loading->until_ns))
+		ev5_profile_note(profile, "--time is coarse in an aggregated profile: its samples have only the time at which their counts were written");
+}
+
 void ev5_note_gaps(struct ev5_view *view)
 {
 	struct ev5_profile *profile = &view->profile;
@@ -73,6 +90,7 @@ void ev5_note_gaps(struct ev5_view *view)
 		note_account(profile, name, &view->sums[id].account);
 		note_cpus(profile, id, name, view->sums[id].account.states);
 	}
+	note_counting(profile, &view->options.loading);
 }
 
 void ev5_print_notes(const struct ev5_view *view, const char *prefix, FILE *out)

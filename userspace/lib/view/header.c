@@ -5,6 +5,7 @@
 #include "view/report.h"
 
 #define PS_PER_NS	1000
+#define MAX_BLIND_SPOTS	4
 
 static u64 number(const struct ev5_view *view, enum ev5_fact_key key)
 {
@@ -26,9 +27,9 @@ static bool is_fed(const struct ev5_view *view)
 	return number(view, EV5_FACT_MODULE_FLAGS) & EV5PROF_INFO_MANUAL_FEED;
 }
 
-static struct ev5_words date_words(const struct ev5_view *view)
+static struct ev5_words date_words(u64 seconds)
 {
-	time_t date = (time_t)number(view, EV5_FACT_DATE);
+	time_t date = (time_t)seconds;
 	struct ev5_words words = {};
 	struct tm parts;
 
@@ -47,7 +48,8 @@ static u64 sampled_ns(const struct ev5_view *view, u32 id)
 {
 	const struct ev5_source *source = source_at(view, id);
 	bool follows_clock = source->flags & EV5PROF_SOURCE_TIME_UNIT ||
-			     !strcmp(ev5_text(&view->profile, source->counted), "ev5:cycles");
+			     (!strcmp(ev5_text(&view->profile, source->counted), "ev5:cycles") &&
+			      !view->merged.cycles_differ);
 
 	if (!follows_clock)
 		return 0;
@@ -68,20 +70,42 @@ static const char *modes_words(const struct ev5_view *view)
 	return flags & EV5PROF_CONFIG_NO_USER ? ", in kernel mode only" : "";
 }
 
+static const char *backend_name(const struct ev5_view *view)
+{
+	return view->merged.backends_differ ? "mixed" : ev5_backend_name(number(view, EV5_FACT_BACKEND));
+}
+
+/* A merged source may have been counted in several ways. */
+static void find_mechanisms(const char *counted, bool *has_timer, bool *has_counter)
+{
+	while (counted) {
+		const char *end = strstr(counted, EV5_MERGED_EVENTS_SEPARATOR);
+		const char *clock = strstr(counted, "-clock");
+
+		if (!strncmp(counted, "ev5:", strlen("ev5:")) || (clock && (!end || clock < end)))
+			*has_timer = true;
+		else
+			*has_counter = true;
+		counted = end ? end + strlen(EV5_MERGED_EVENTS_SEPARATOR) : NULL;
+	}
+}
+
 /* Returns how many there are. */
-static size_t list_blind_spots(const struct ev5_view *view, const char *spots[3])
+static size_t list_blind_spots(const struct ev5_view *view, const char *spots[MAX_BLIND_SPOTS])
 {
 	bool timer = false, counter = false;
 	size_t count = 0;
 
+	if (number(view, EV5_FACT_BUCKET_BYTES) > 1)
+		spots[count++] = "a bucket is shown under the function and line of its first byte";
 	if (is_fed(view))
-		return 0;
+		return count;
 	for (u32 id = 1; id <= view->sources; id++) {
-		const char *counted = ev5_text(&view->profile, source_at(view, id)->counted);
-		bool is_clock = !strncmp(counted, "ev5:", strlen("ev5:")) || strstr(counted, "-clock");
+		bool has_counter = false;
 
-		timer |= is_clock;
-		counter |= !is_clock && source_at(view, id)->precise_ip < 2;
+		find_mechanisms(ev5_text(&view->profile, source_at(view, id)->counted), &timer,
+				&has_counter);
+		counter |= has_counter && source_at(view, id)->precise_ip < 2;
 	}
 	if (timer)
 		spots[count++] = "a timer cannot see code that runs with interrupts off";
@@ -109,12 +133,19 @@ static __printf(3, 4) void print_line(FILE *out, const char *title, const char *
 static void print_source(const struct ev5_view *view, u32 id, FILE *out)
 {
 	const struct ev5_source *source = source_at(view, id);
+	const struct ev5_merged_source *merged = &view->merged.sources[id];
 	bool is_time = source->flags & EV5PROF_SOURCE_TIME_UNIT;
 
 	print_line(out, "Source", "%s%s, counted as %s%s", ev5_text(&view->profile, source->name),
 		   source->flags & EV5PROF_SOURCE_SYNTHETIC ? " (synthetic)" : "",
 		   ev5_text(&view->profile, source->counted),
 		   source->precise_ip ? ev5_words(" with precise_ip %llu", source->precise_ip).text : "");
+	if (ev5_intervals_differ(merged)) {
+		print_line(out, "Interval", "from %s to %s, by file",
+			   ev5_interval_words(merged->shortest_interval, is_time).text,
+			   ev5_interval_words(merged->longest_interval, is_time).text);
+		return;
+	}
 	print_line(out, "Interval", "requested %s, granted %s (%llu x %llu), %s jitter",
 		   source->has_request ? ev5_interval_words(source->request, is_time).text :
 					 "the default",
@@ -148,19 +179,40 @@ static void print_cpu_time(const struct ev5_view *view, FILE *out)
 		   user_percent(view, view->source), ev5_duration_words(elapsed_ns(view)).text);
 }
 
+static void print_method(const struct ev5_view *view, FILE *out)
+{
+	u64 bucket_bytes = number(view, EV5_FACT_BUCKET_BYTES);
+
+	if (view->merged.cycles_differ)
+		print_line(out, "Back end", "%s, with cycles that differ; time is counted in those of %llu ps",
+			   backend_name(view), number(view, EV5_FACT_CYCLE_PS));
+	else
+		print_line(out, "Back end", "%s, with a cycle of %llu ps", backend_name(view),
+			   number(view, EV5_FACT_CYCLE_PS));
+	if (bucket_bytes)
+		print_line(out, "Counts", "a zoom, aggregated in the kernel in buckets of %llu byte%s",
+			   bucket_bytes, bucket_bytes == 1 ? "" : "s");
+	else if (number(view, EV5_FACT_AGGREGATED))
+		print_line(out, "Counts", "aggregated in the kernel, so single samples have no times");
+}
+
 void ev5_header_print(struct ev5_view *view, FILE *out)
 {
-	const char *spots[3];
+	const char *spots[MAX_BLIND_SPOTS];
 	size_t count = list_blind_spots(view, spots);
 
 	ev5_note_gaps(view);
-	print_line(out, "Date", "%s on %s (Linux %s)", date_words(view).text,
+	print_line(out, "Date", "%s on %s (Linux %s)", date_words(number(view, EV5_FACT_DATE)).text,
 		   text(view, EV5_FACT_HOST), text(view, EV5_FACT_KERNEL));
+	if (view->merged.files.count)
+		print_line(out, "Merged", "%zu file%s from %zu host%s, within %s",
+			   view->merged.files.count, view->merged.files.count == 1 ? "" : "s",
+			   view->merged.hosts.count, view->has_hosts ? "s" : "",
+			   ev5_duration_words(view->merged.span_ns).text);
 	print_line(out, "Command", "%s", *text(view, EV5_FACT_COMMAND) ? text(view, EV5_FACT_COMMAND) :
 									 "none");
 	print_line(out, "Target", "%s%s", text(view, EV5_FACT_TARGET), modes_words(view));
-	print_line(out, "Back end", "%s, with a cycle of %llu ps",
-		   ev5_backend_name(number(view, EV5_FACT_BACKEND)), number(view, EV5_FACT_CYCLE_PS));
+	print_method(view, out);
 	for (u32 id = 1; id <= view->sources; id++) {
 		print_source(view, id, out);
 		print_samples(view, id, out);
@@ -184,9 +236,43 @@ static void json_account(struct json_object *json, const struct ev5_account *acc
 	ev5_json_count(json, "perf_throttles", account->perf_throttles);
 }
 
+static void json_merged(struct json_object *json, const struct ev5_view *view)
+{
+	const struct ev5_profile *profile = &view->profile;
+	struct json_object *merged, *array;
+
+	merged = view->merged.files.count ? json_object_new_object() : NULL;
+	json_object_object_add(json, "merged", merged);
+	if (!merged)
+		return;
+	ev5_json_count(merged, "span_ns", view->merged.span_ns);
+	array = ev5_json_array(merged, "hosts");
+	ev5_each(host, &view->merged.hosts)
+		ev5_json_text(array, NULL, ev5_text(profile, *host));
+	array = ev5_json_array(merged, "files");
+	ev5_each(file, &view->merged.files) {
+		struct json_object *item = ev5_json_item(array);
+
+		ev5_json_text(item, "path", ev5_text(profile, file->path));
+		ev5_json_text(item, "host", ev5_text(profile, file->host));
+		ev5_json_text(item, "date", date_words(file->date).text);
+		ev5_json_count(item, "elapsed_ns", file->elapsed_ns);
+		ev5_json_flag(item, "complete", file->complete);
+	}
+}
+
+static void json_if_known(struct json_object *json, const char *key, u64 count, bool is_known)
+{
+	if (is_known)
+		ev5_json_count(json, key, count);
+	else
+		ev5_json_text(json, key, NULL);
+}
+
 static void json_source(struct json_object *json, const struct ev5_view *view, u32 id)
 {
 	const struct ev5_source *source = source_at(view, id);
+	bool has_one_interval = !ev5_intervals_differ(&view->merged.sources[id]);
 	const struct ev5_sums *sums = &view->sums[id];
 
 	ev5_json_text(json, "source", ev5_text(&view->profile, source->name));
@@ -194,13 +280,10 @@ static void json_source(struct json_object *json, const struct ev5_view *view, u
 	ev5_json_flag(json, "synthetic", source->flags & EV5PROF_SOURCE_SYNTHETIC);
 	ev5_json_flag(json, "jitter", source->flags & EV5PROF_SOURCE_JITTER);
 	ev5_json_count(json, "precise_ip", source->precise_ip);
-	if (source->has_request)
-		ev5_json_count(json, "requested", source->request);
-	else
-		ev5_json_text(json, "requested", NULL);
-	ev5_json_count(json, "interval", source->interval);
-	ev5_json_count(json, "event_count", source->event_count);
-	ev5_json_count(json, "ticks", source->ticks);
+	json_if_known(json, "requested", source->request, has_one_interval && source->has_request);
+	json_if_known(json, "interval", source->interval, has_one_interval);
+	json_if_known(json, "event_count", source->event_count, has_one_interval);
+	json_if_known(json, "ticks", source->ticks, has_one_interval);
 	ev5_json_count(json, "samples", sums->samples);
 	ev5_json_count(json, "events", sums->events);
 	ev5_json_count(json, "idle", sums->idle_samples);
@@ -214,7 +297,7 @@ static void json_remarks(struct json_object *json, const struct ev5_view *view)
 {
 	const struct ev5_profile *profile = &view->profile;
 	struct json_object *array = ev5_json_array(json, "blind_spots");
-	const char *spots[3];
+	const char *spots[MAX_BLIND_SPOTS];
 
 	for (size_t i = 0, count = list_blind_spots(view, spots); i < count; i++)
 		ev5_json_text(array, NULL, spots[i]);
@@ -228,14 +311,18 @@ void ev5_header_json(struct ev5_view *view, struct json_object *json)
 	struct json_object *sources;
 
 	ev5_note_gaps(view);
-	ev5_json_text(json, "date", date_words(view).text);
+	ev5_json_text(json, "date", date_words(number(view, EV5_FACT_DATE)).text);
 	ev5_json_text(json, "host", text(view, EV5_FACT_HOST));
 	ev5_json_text(json, "kernel", text(view, EV5_FACT_KERNEL));
 	ev5_json_text(json, "command", text(view, EV5_FACT_COMMAND));
 	ev5_json_text(json, "target", text(view, EV5_FACT_TARGET));
-	ev5_json_text(json, "backend", ev5_backend_name(number(view, EV5_FACT_BACKEND)));
+	ev5_json_text(json, "backend", backend_name(view));
 	ev5_json_count(json, "cycle_ps", number(view, EV5_FACT_CYCLE_PS));
 	ev5_json_flag(json, "complete", number(view, EV5_FACT_COMPLETE));
+	ev5_json_flag(json, "aggregated", number(view, EV5_FACT_AGGREGATED));
+	json_if_known(json, "bucket_bytes", number(view, EV5_FACT_BUCKET_BYTES),
+		      number(view, EV5_FACT_BUCKET_BYTES));
+	json_merged(json, view);
 	ev5_json_count(json, "elapsed_ns", elapsed_ns(view));
 	ev5_json_count(json, "cpu_time_ns", number(view, EV5_FACT_CPU_TIME));
 	json_source(json, view, view->source);

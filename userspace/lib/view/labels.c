@@ -22,6 +22,8 @@ void ev5_row_titles(const struct ev5_report *report, struct ev5_grid *grid)
 		[EV5_BY_CPU] = "CPU",
 	};
 
+	if (report->options.by >= EV5_BY_PROCESS && report->view->has_hosts)
+		ev5_grid_cell(grid, "Host");
 	ev5_grid_titles(grid, titles[report->options.by]);
 }
 
@@ -53,9 +55,20 @@ static const struct ev5_function *function_of(const struct labels *labels, const
 
 static void put_object(const struct labels *labels, const struct ev5_row *row, bool show_path)
 {
-	put_profile_text(labels, "object", function_of(labels, row)->object_name);
+	const struct ev5_profile *profile = &labels->view->profile;
+	const char *name = ev5_text(profile, function_of(labels, row)->object_name);
+	u64 id = ev5_location_at(profile, row->frame.location)->object;
+	const struct ev5_object *object = ev5_object_at(profile, id);
+	bool is_build = object->build_id && object->kind != EV5_OBJECT_KERNEL;
+
+	if (labels->grid && is_build && labels->view->has_namesake[id])
+		ev5_grid_cell(labels->grid, "%s@%.8s", name, ev5_text(profile, object->build_id));
+	else
+		put_text(labels, "object", name);
 	if (show_path || labels->json)
 		put_profile_text(labels, "path", function_of(labels, row)->object_path);
+	if (labels->json)
+		put_text(labels, "build_id", is_build ? ev5_text(profile, object->build_id) : NULL);
 }
 
 static void put_symbol(const struct labels *labels, const struct ev5_row *row)
@@ -80,16 +93,18 @@ static void put_line(const struct labels *labels, const struct ev5_row *row)
 	put_symbol(labels, row);
 }
 
-static void put_location(const struct labels *labels, const struct ev5_row *row, u64 address)
+static void put_location(const struct labels *labels, const struct ev5_row *row, u64 address,
+			 bool is_mark)
 {
 	const struct ev5_profile *profile = &labels->view->profile;
 	const struct ev5_function *function = function_of(labels, row);
-	const struct ev5_symbol *symbol = ev5_symbol_at(profile, function->symbol);
+	const struct ev5_symbol *symbol = ev5_symbol_at(profile,
+							labels->view->symbols[row->frame.location]);
 	char *text = symbol->name ?
 		     ev5_format("%s+0x%llx", function->name, address - symbol->address) :
 		     ev5_format("%s+0x%llx", ev5_text(profile, function->object_name), address);
 
-	put_text(labels, "location", text);
+	put_text(labels, "location", is_mark ? function->name : text);
 	free(text);
 }
 
@@ -97,19 +112,23 @@ static void put_address(const struct labels *labels, const struct ev5_row *row)
 {
 	struct ev5_view *view = labels->view;
 	u64 address = ev5_view_address(view, row->frame.location);
-	struct ev5_instruction instruction;
+	const struct ev5_location *location = ev5_location_at(&view->profile, row->frame.location);
+	struct ev5_instruction instruction = {};
 
-	ev5_disassemble(&labels->report->disassembler, &view->images,
-			ev5_location_at(&view->profile, row->frame.location)->object, address,
-			&instruction);
+	/* A bucket need not begin at an instruction. */
+	if (location->kind != EV5_IN_BUCKET)
+		ev5_disassemble(&labels->report->disassembler, &view->images, location->object,
+				address, &instruction);
 	put_object(labels, row, false);
 	put_text(labels, "address", ev5_words("0x%llx", address).text);
-	put_location(labels, row, address);
+	put_location(labels, row, address,
+		     ev5_object_is_mark(ev5_object_at(&view->profile, location->object)));
 	if (labels->grid) {
 		put_text(labels, NULL, row->charged ? "#" : "");
 	} else {
 		put_text(labels, "symbol", function_of(labels, row)->name);
 		ev5_json_flag(labels->json, "syscall", row->charged);
+		ev5_json_flag(labels->json, "bucket", location->kind == EV5_IN_BUCKET);
 	}
 	put_text(labels, "bytes", instruction.bytes);
 	put_text(labels, "instruction", instruction.text);
@@ -132,6 +151,8 @@ void ev5_row_describe(struct ev5_report *report, const struct ev5_row *row, stru
 {
 	const struct labels labels = { report, report->view, grid, json };
 
+	if (report->options.by >= EV5_BY_PROCESS && (json || report->view->has_hosts))
+		put_text(&labels, "host", ev5_view_host(report->view, row->thread));
 	switch (report->options.by) {
 	case EV5_BY_OBJECT:
 		return put_object(&labels, row, true);

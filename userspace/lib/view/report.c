@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <math.h>
 
+#include "util/progress.h"
 #include "view/report.h"
 
 #define Z_95	1.959964
@@ -33,9 +34,13 @@ double ev5_percent(const struct ev5_view *view, u32 source, struct ev5_share sha
 /* Wilson's interval, which unlike the normal one does not vanish at 0% and 100%. */
 double ev5_margin(const struct ev5_view *view, u32 source, struct ev5_share share)
 {
+	const struct ev5_merged_source *merged = &view->merged.sources[source];
 	double n = (double)view->sums[source].samples;
 	double p = ev5_percent(view, source, share) / 100;
 
+	/* Samples of unequal weight tell less: this is Kish's effective number of them. */
+	if (ev5_intervals_differ(merged) && merged->squares)
+		n *= merged->events * merged->events / (merged->samples * merged->squares);
 	return 100 * Z_95 * sqrt(n * p * (1 - p) + Z_95 * Z_95 / 4) / (n + Z_95 * Z_95);
 }
 
@@ -60,6 +65,16 @@ static u64 line_key(struct builder *builder, u64 location)
 	return *key;
 }
 
+/* Files of one path are apart if their builds are, but kernels or anonymous memory never. */
+static u64 build_of(const struct ev5_profile *profile, u64 id)
+{
+	const struct ev5_object *object = ev5_object_at(profile, id);
+
+	if (object->kind != EV5_OBJECT_FILE && object->kind != EV5_OBJECT_VDSO)
+		return 0;
+	return object->build_id ?: ev5_hash(object->size, object->modified);
+}
+
 static u64 *row_slot(struct builder *builder, const struct ev5_bucket *bucket,
 		     struct ev5_view_frame frame)
 {
@@ -70,17 +85,20 @@ static u64 *row_slot(struct builder *builder, const struct ev5_bucket *bucket,
 
 	switch (builder->report->options.by) {
 	case EV5_BY_OBJECT:
-		return ev5_map_at(rows, builder->view->functions.at[frame.function].object_path, 0);
+		return ev5_map_at(rows, builder->view->functions.at[frame.function].object_path,
+				  build_of(profile, location->object));
 	case EV5_BY_LINE:
 		return ev5_map_at(rows, frame.function, line_key(builder, frame.location));
 	case EV5_BY_ADDRESS:
-		return ev5_map_at(rows, location->object, location->offset);
+		return ev5_map_at(rows, (u64)frame.function << 32 | location->object << 1 |
+					(location->kind == EV5_IN_BUCKET), location->offset);
 	case EV5_BY_PROCESS:
-		return ev5_map_at(rows, thread->pid, thread->process_name);
+		return ev5_map_at(rows, thread->pid, thread->host << 32 | thread->process_name);
 	case EV5_BY_THREAD:
-		return ev5_map_at(rows, thread->pid << 32 | thread->tid, thread->name);
+		return ev5_map_at(rows, thread->pid << 32 | thread->tid,
+				  thread->host << 32 | thread->name);
 	case EV5_BY_CPU:
-		return ev5_map_at(rows, bucket->cpu, 0);
+		return ev5_map_at(rows, bucket->cpu, thread->host);
 	default:
 		return ev5_map_at(rows, frame.function, 0);
 	}
@@ -268,8 +286,11 @@ int ev5_report_build(struct ev5_report *report, struct ev5_view *view,
 		return -1;
 	if ((options->calls || options->order == EV5_ORDER_TOTAL) && !view->has_stacks)
 		return ev5_fail("the profile has no stacks: record it with -g or --stacks dwarf");
-	ev5_each(bucket, &view->profile.buckets)
+	ev5_each(bucket, &view->profile.buckets) {
+		ev5_progress("counting", bucket - view->profile.buckets.at, view->profile.buckets.count);
 		count_bucket(&builder, bucket);
+	}
+	ev5_progress_end();
 	attach_calls(&builder);
 	select_rows(report);
 	ev5_map_free(&builder.rows);
