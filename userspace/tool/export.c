@@ -2,12 +2,13 @@
 #include <unistd.h>
 
 #include "export/export.h"
+#include "export/gmon.h"
 #include "tool.h"
 #include "view/report.h"
 
-enum format { FOLDED, PPROF, PERF, FORMATS };
+enum format { FOLDED, PPROF, PERF, GMON, HTML, FORMATS };
 
-static const char *const names[FORMATS] = { "folded", "pprof", "perf" };
+static const char *const names[FORMATS] = { "folded", "pprof", "perf", "gmon", "html" };
 
 static const struct {
 	int (*write)(struct ev5_view *view, FILE *out);
@@ -19,6 +20,8 @@ static const struct {
 	[FOLDED] = { ev5_export_folded },
 	[PPROF] = { ev5_export_pprof, "ev5prof.pb.gz", "pprof -top" },
 	[PERF] = { NULL, "perf.data", "perf report -i" },
+	[GMON] = { ev5_export_gmon, "gmon.out", "gprof PROGRAM" },
+	[HTML] = { ev5_export_html, "ev5prof.html", "xdg-open" },
 };
 
 static int write_perf(struct ev5_view *view, const struct output *output)

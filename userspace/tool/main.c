@@ -1,8 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <poll.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "profile/file.h"
 #include "tool.h"
 #include "util/progress.h"
 
 #define EXIT_MISUSE	2
+/* As a shell reports an end by SIGPIPE. */
+#define EXIT_UNREAD	(128 + SIGPIPE)
 #define MAX_OPTIONS	48
 
 static const struct command *const commands[] = {
@@ -92,7 +99,8 @@ static void print_commands(FILE *out)
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
 		if (commands[i])
 			fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
-	fputs("\nTo begin: ev5prof record -- COMMAND; ev5prof report. Every command has --help.\n", out);
+	fputs("\nTo begin: ev5prof record -- COMMAND; ev5prof report\n"
+	      "Every command has --help, and ev5prof has --version.\n", out);
 }
 
 static int dispatch(int argc, char **argv)
@@ -111,20 +119,50 @@ static int dispatch(int argc, char **argv)
 			  nearest.names);
 }
 
+static bool is_one_of(const char *word, const char *letter, const char *name)
+{
+	return !strcmp(word, letter) || !strcmp(word, name) || !strcmp(word, name + strlen("--"));
+}
+
+static int run(int argc, char **argv)
+{
+	if (!argc) {
+		print_commands(stderr);
+		return EXIT_MISUSE;
+	}
+	if (is_one_of(argv[0], "-V", "--version")) {
+		printf("ev5prof %s (ABI %d, file format %d)\n", EV5PROF_VERSION, EV5PROF_ABI_VERSION,
+		       EV5_FILE_VERSION);
+		return 0;
+	}
+	if (!is_one_of(argv[0], "-h", "--help"))
+		return dispatch(argc, argv);
+	if (argc > 1 && *argv[1] != '-')
+		return dispatch(2, (char *[]){ argv[1], "--help", NULL });
+	print_commands(stdout);
+	return 0;
+}
+
+/* Where SIGPIPE is ignored, as under systemd, writes fail instead. */
+static bool reader_has_left(void)
+{
+	struct pollfd output = { STDOUT_FILENO };
+
+	return poll(&output, 1, 0) > 0 && output.revents & (POLLERR | POLLHUP);
+}
+
 int main(int argc, char **argv)
 {
 	int status;
 
-	if (argc < 2 || !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") ||
-	    !strcmp(argv[1], "help")) {
-		print_commands(argc < 2 ? stderr : stdout);
-		return argc < 2 ? EXIT_MISUSE : EXIT_SUCCESS;
-	}
 	ev5_progress_enable();
-	status = dispatch(argc - 1, argv + 1);
+	status = run(argc - 1, argv + 1);
 	ev5_progress_end();
-	if ((fflush(stdout) || ferror(stdout)) && !status)
+	if ((fflush(stdout) || ferror(stdout)) && !status) {
 		status = ev5_fail("cannot write the output: %s", strerror(errno));
+		if (reader_has_left())
+			return EXIT_UNREAD;
+	}
 	if (status >= 0)
 		return status;
 	say(ev5_error());

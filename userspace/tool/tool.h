@@ -90,6 +90,8 @@ void say_totals(const struct ev5_account *totals, const char *output);
 #define INLINE_OPTION	{ "inline", no_argument, NULL, OPTION_INLINE }
 #define VIEW_USAGE									\
 	"  -i FILE             the profile (default: ev5prof.data)\n"			\
+	VIEW_FILTER_USAGE
+#define VIEW_FILTER_USAGE								\
 	"  -s SOURCE           the source (default: the first recorded)\n"		\
 	"  --process PID|NAME  only this process; like the next two, it may be repeated\n" \
 	"  --thread TID|NAME   only this thread\n"					\

@@ -9,6 +9,7 @@
 #include "view/view.h"
 
 int ev5_export_folded(struct ev5_view *view, FILE *out);
+int ev5_export_html(struct ev5_view *view, FILE *out);
 int ev5_export_pprof(struct ev5_view *view, FILE *out);
 /*
  * The view is best loaded apart, and must not show inlined functions. Names that

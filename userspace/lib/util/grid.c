@@ -1,29 +1,44 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "util/grid.h"
+#include "util/terminal.h"
 #include "util/text.h"
 
 #define GAP		2
-/* A longer cell pushes the rest of its own row aside, and no other. */
+/* In a file, a longer cell pushes the rest of its own row aside, and no other. */
 #define MAX_WIDTH	56
+/* To fit a terminal, a column of text is narrowed down to this. */
+#define MIN_WIDTH	10
+#define ELLIPSIS	".."
+
+static const char *const style_codes[] = {
+	[EV5_BOLD] = "\033[1m", [EV5_DIM] = "\033[2m", [EV5_RED] = "\033[31m", [EV5_BLUE] = "\033[36m",
+};
 
 void ev5_grid_cell(struct ev5_grid *grid, const char *format, ...)
 {
 	struct ev5_cell *cell = ev5_push(&grid->cells);
+	struct ev5_column *column;
 	va_list args;
-	size_t *width;
 	char *text;
 
-	cell->right = *format == '>';
-	cell->column = grid->column++;
+	*cell = (struct ev5_cell){ .right = *format == '>', .column = grid->column++ };
 	va_start(args, format);
 	text = ev5_format_list(format + cell->right, args);
 	va_end(args);
 	cell->text = ev5_escape(text, "");
 	free(text);
-	if (cell->column == grid->widths.count)
-		*ev5_push(&grid->widths) = 0;
-	width = &grid->widths.at[cell->column];
-	*width = ev5_max(*width, ev5_min(ev5_text_width(cell->text), MAX_WIDTH));
+	if (cell->column == grid->columns.count)
+		*ev5_push(&grid->columns) = (struct ev5_column){};
+	column = &grid->columns.at[cell->column];
+	column->width = ev5_max(column->width, ev5_min(ev5_text_width(cell->text), MAX_WIDTH));
+	/* A part of a number would be another number. */
+	column->rigid |= cell->right || !strncmp(cell->text, "0x", strlen("0x"));
+}
+
+void ev5_grid_style_row(struct ev5_grid *grid, enum ev5_style style)
+{
+	if (grid->column)
+		grid->cells.at[grid->cells.count - grid->column].style = style;
 }
 
 void ev5_grid_end_row(struct ev5_grid *grid)
@@ -34,38 +49,95 @@ void ev5_grid_end_row(struct ev5_grid *grid)
 void ev5_grid_titles(struct ev5_grid *grid, const char *titles)
 {
 	while (*titles) {
+		bool right = *titles == '>';
 		int length = (int)strcspn(titles, ",");
 
-		ev5_grid_cell(grid, "%.*s", length, titles);
+		ev5_grid_cell(grid, right ? ">%.*s" : "%.*s", length - right, titles + right);
 		titles += length + !!titles[length];
 	}
+	ev5_grid_style_row(grid, EV5_BOLD);
 	ev5_grid_end_row(grid);
+}
+
+/* The last column is mostly the one that matters, and gives way half as readily. */
+static void narrow_columns(struct ev5_grid *grid, size_t room)
+{
+	for (;;) {
+		struct ev5_column *widest = NULL;
+		size_t total = 0, most = 0;
+
+		ev5_each(column, &grid->columns) {
+			bool is_last = column == &grid->columns.at[grid->columns.count - 1];
+			size_t claim = column->width >> is_last;
+
+			total += column->width + (column->width && !is_last ? GAP : 0);
+			if (!column->rigid && column->width > MIN_WIDTH && claim > most) {
+				widest = column;
+				most = claim;
+			}
+		}
+		if (total <= room || !widest)
+			return;
+		widest->width--;
+	}
+}
+
+/* Prints it in at most @room columns, and returns how many it took. */
+static size_t print_clipped(const struct ev5_cell *cell, size_t room, FILE *out)
+{
+	size_t width = ev5_text_width(cell->text), dots = ev5_min(strlen(ELLIPSIS), room);
+	size_t bytes;
+
+	if (width <= room) {
+		fputs(cell->text, out);
+		return width;
+	}
+	bytes = ev5_text_fit(cell->text, cell->right ? 0 : room - dots, &width);
+	fprintf(out, "%.*s%.*s", (int)bytes, cell->text, (int)dots, ELLIPSIS);
+	return width + dots;
+}
+
+static void print_row(const struct ev5_grid *grid, const struct ev5_cell *cells, size_t count,
+		      size_t room, FILE *out)
+{
+	size_t used = 0, owed = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		size_t width = grid->columns.at[i].width, shown = ev5_text_width(cells[i].text);
+		bool is_bound = room != SIZE_MAX && i + 1 < count && !grid->columns.at[i].rigid;
+
+		/* Spaces are written only before text, so that no line ends in them. */
+		owed += cells[i].right ? width - ev5_min(shown, width) : 0;
+		if (*cells[i].text) {
+			if (used + owed >= room)
+				return;
+			used += fprintf(out, "%*s", (int)owed, "");
+			shown = print_clipped(&cells[i], ev5_min(room - used, is_bound ? width : room), out);
+			used += shown;
+			owed = 0;
+		}
+		owed += (cells[i].right ? 0 : width - ev5_min(shown, width)) + (width ? GAP : 0);
+	}
 }
 
 void ev5_grid_print(struct ev5_grid *grid, FILE *out)
 {
-	size_t owed = 0;
+	bool has_colour = ev5_terminal_has_colour(out);
+	size_t room = ev5_terminal_width(out);
 
-	ev5_each(cell, &grid->cells) {
-		size_t width = grid->widths.at[cell->column];
-		size_t padding = width - ev5_min(ev5_text_width(cell->text), width);
+	narrow_columns(grid, room);
+	for (size_t first = 0, end = 1; first < grid->cells.count; first = end++) {
+		const char *code = has_colour ? style_codes[grid->cells.at[first].style] : NULL;
 
-		if (!cell->column && cell != grid->cells.at) {
-			fputc('\n', out);
-			owed = 0;
-		}
-		/* Spaces are written only before text, so that no line ends in them. */
-		owed += cell->right ? padding : 0;
-		if (*cell->text) {
-			fprintf(out, "%*s%s", (int)owed, "", cell->text);
-			owed = 0;
-		}
-		owed += (cell->right ? 0 : padding) + (width ? GAP : 0);
-		free(cell->text);
+		while (end < grid->cells.count && grid->cells.at[end].column)
+			end++;
+		fputs(code ?: "", out);
+		print_row(grid, &grid->cells.at[first], end - first, room, out);
+		fputs(code ? "\033[m\n" : "\n", out);
 	}
-	if (grid->cells.count)
-		fputc('\n', out);
+	ev5_each(cell, &grid->cells)
+		free(cell->text);
 	free(grid->cells.at);
-	free(grid->widths.at);
+	free(grid->columns.at);
 	*grid = (struct ev5_grid){};
 }

@@ -3,6 +3,9 @@
 #include <unistd.h>
 
 #include "util/terminal.h"
+#include "util/text.h"
+
+#define TITLE_WIDTH	10
 
 bool ev5_terminal_is_capable(FILE *out)
 {
@@ -26,4 +29,34 @@ size_t ev5_terminal_width(FILE *out)
 	if (ioctl(fileno(out), TIOCGWINSZ, &size))
 		return SIZE_MAX;
 	return wanted ?: size.ws_col ?: SIZE_MAX;
+}
+
+/* How many bytes of @text go on a line, which ends at a space if it can. */
+static size_t line_length(const char *text, size_t room)
+{
+	size_t width, length = ev5_text_fit(text, room, &width);
+	const char *space = text[length] ? memrchr(text, ' ', length + 1) : NULL;
+
+	return space && space > text ? (size_t)(space - text) : length;
+}
+
+void ev5_print_titled(FILE *out, const char *title, const char *format, ...)
+{
+	size_t room = ev5_max(ev5_terminal_width(out), 2 * (size_t)TITLE_WIDTH) - TITLE_WIDTH;
+	char *text, *escaped, *next;
+	va_list args;
+
+	va_start(args, format);
+	text = ev5_format_list(format, args);
+	va_end(args);
+	escaped = ev5_escape(text, "");
+	next = escaped;
+	do {
+		size_t length = line_length(next, room);
+
+		fprintf(out, "%-*s%.*s\n", TITLE_WIDTH, next == escaped ? title : "", (int)length, next);
+		next += length + (next[length] == ' ');
+	} while (*next);
+	free(escaped);
+	free(text);
 }

@@ -11,5 +11,7 @@ bool ev5_terminal_is_capable(FILE *out);
 bool ev5_terminal_has_colour(FILE *out);
 /* SIZE_MAX for what is no terminal, so that a file or a pipe gets everything. */
 size_t ev5_terminal_width(FILE *out);
+/* A line of a header: escaped, and on a terminal wrapped beside its title. */
+__printf(3, 4) void ev5_print_titled(FILE *out, const char *title, const char *format, ...);
 
 #endif

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <ctype.h>
+#include <locale.h>
 #include <math.h>
+#include <wchar.h>
 
 #include "util/text.h"
 
@@ -63,12 +65,44 @@ void ev5_print_escaped(FILE *out, const char *text)
 	free(escaped);
 }
 
+/* The program's own locale stays "C", which knows no widths beyond ASCII. */
+static size_t width_of(u32 code)
+{
+	static locale_t unicode;
+	locale_t before;
+	int width;
+
+	if (code < 0x80)
+		return 1;
+	unicode = unicode ?: newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+	before = uselocale(unicode);
+	width = wcwidth((wchar_t)code);
+	uselocale(before);
+	return width < 0 ? 1 : width;
+}
+
+size_t ev5_text_fit(const char *escaped, size_t room, size_t *width)
+{
+	size_t bytes = 0;
+
+	for (*width = 0; escaped[bytes];) {
+		u32 code;
+		size_t length = decode((const u8 *)escaped + bytes, &code) ?: 1;
+		size_t wider = *width + width_of(code);
+
+		if (wider > room)
+			break;
+		*width = wider;
+		bytes += length;
+	}
+	return bytes;
+}
+
 size_t ev5_text_width(const char *escaped)
 {
-	size_t width = 0;
+	size_t width;
 
-	for (; *escaped; escaped++)
-		width += (*escaped & 0xc0) != 0x80;
+	ev5_text_fit(escaped, SIZE_MAX, &width);
 	return width;
 }
 

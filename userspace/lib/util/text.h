@@ -13,7 +13,10 @@
  */
 char *ev5_escape(const char *text, const char *also);
 void ev5_print_escaped(FILE *out, const char *text);
+/* In a terminal's columns. */
 size_t ev5_text_width(const char *escaped);
+/* How many of its bytes fit into @room columns; @width gets how many they take. */
+size_t ev5_text_fit(const char *escaped, size_t room, size_t *width);
 
 /* Names are compared without regard to case, hyphens and underscores. */
 bool ev5_same_name(const char *a, const char *b);

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+// The flame graph. Only boxes that are a pixel wide are laid out, and only rows in view are drawn.
+/* exported Graph */
+/* global ALL, byId */
+
+const ROW = 20;
+const LEAST_ROWS = 5;
+const LEAST_WIDTH = 1;
+const PADDING = 4;
+
+/** @typedef {{box: Box, x: number, width: number}} Cell */
+
+class Graph {
+	/** @param {{zoom: function(Box), point: function(?Box, ?MouseEvent)}} listener */
+	constructor(listener) {
+		this.listener = listener;
+		this.canvas = byId("graph");
+		this.scroller = byId("scroller");
+		this.canvas.onmousemove = event => this.point(this.cellUnder(event), event);
+		this.canvas.onmouseleave = () => this.point(null, null);
+		this.canvas.onclick = event => this.zoomTo(this.cellUnder(event));
+		this.canvas.onkeydown = event => this.press(event);
+		this.scroller.onscroll = () => this.draw();
+	}
+
+	/** @param {{tree: Tree, zoom: Box, palette: Palette, marks: ?boolean[]}} scene */
+	show(scene) {
+		const moved = !this.scene || this.scene.zoom !== scene.zoom;
+
+		this.scene = scene;
+		this.layOut();
+		/* A scroll bar may have come or gone. */
+		if (this.width !== this.scroller.clientWidth)
+			this.layOut();
+		if (moved)
+			this.reveal(scene.zoom.depth);
+		this.pointed = null;
+		this.draw();
+	}
+
+	layOut() {
+		const { tree, zoom } = this.scene;
+
+		this.width = this.scroller.clientWidth;
+		const scale = this.width / tree.weight(zoom);
+
+		/** @type {Cell[][]} */
+		this.rows = [];
+		/* For each row, the stretches of boxes that are too narrow to draw. */
+		this.crumbs = [];
+		for (let box = zoom; box; box = box.parent)
+			this.rows[box.depth] = [{ box, x: 0, width: this.width }];
+		for (let depth = zoom.depth; this.rows[depth].length; depth++) {
+			this.rows.push([]);
+			this.crumbs[depth + 1] = [];
+			for (const cell of this.rows[depth])
+				this.placeChildren(cell, scale);
+		}
+		byId("extent").style.height = `${Math.max(this.rows.length, LEAST_ROWS) * ROW}px`;
+	}
+
+	/** @param {Cell} parent @param {number} scale */
+	placeChildren(parent, scale) {
+		const { tree } = this.scene;
+		const depth = parent.box.depth + 1;
+		let x = parent.x, rest = 0;
+
+		for (const box of tree.children(parent.box)) {
+			const width = tree.weight(box) * scale;
+
+			if (width < LEAST_WIDTH) {
+				rest += width;
+				continue;
+			}
+			this.rows[depth].push({ box, x, width });
+			x += width;
+		}
+		if (rest >= LEAST_WIDTH)
+			this.crumbs[depth].push({ x, width: rest });
+	}
+
+	/** Scrolls so that a row, and a few below it, are in view. @param {number} depth */
+	reveal(depth) {
+		const { scrollTop, clientHeight } = this.scroller;
+
+		if (depth * ROW < scrollTop || (depth + LEAST_ROWS) * ROW > scrollTop + clientHeight)
+			this.scroller.scrollTop = (depth - 2) * ROW;
+	}
+
+	draw() {
+		const { scrollTop, clientHeight } = this.scroller;
+		const pen = this.canvas.getContext("2d");
+		const end = Math.min(this.rows.length, (scrollTop + clientHeight) / ROW);
+
+		this.canvas.style.height = `${clientHeight}px`;
+		this.canvas.width = Math.round(this.width * devicePixelRatio);
+		this.canvas.height = Math.round(clientHeight * devicePixelRatio);
+		pen.scale(devicePixelRatio, devicePixelRatio);
+		pen.translate(0, -scrollTop);
+		pen.font = getComputedStyle(this.canvas).font;
+		pen.textBaseline = "middle";
+		this.letter = pen.measureText("m").width;
+		for (let depth = Math.floor(scrollTop / ROW); depth < end; depth++) {
+			pen.globalAlpha = depth < this.scene.zoom.depth ? 0.6 : 1;
+			this.rows[depth].forEach(cell => this.drawCell(pen, cell));
+			pen.fillStyle = this.scene.palette.neutral;
+			for (const { x, width } of this.crumbs[depth] || [])
+				pen.fillRect(x, depth * ROW, width, ROW / 4);
+		}
+	}
+
+	/** @param {CanvasRenderingContext2D} pen @param {Cell} cell */
+	drawCell(pen, cell) {
+		const { palette, marks, tree } = this.scene;
+		const { box } = cell;
+		const x = Math.round(cell.x), y = box.depth * ROW;
+		const width = Math.max(Math.round(cell.x + cell.width) - x - 1, LEAST_WIDTH / 2);
+		const room = Math.floor((width - 2 * PADDING) / this.letter);
+		const name = box.fn === ALL ? "all" : tree.profile.functions[box.fn].name;
+
+		pen.fillStyle = palette.ofBox(box, marks);
+		pen.fillRect(x, y, width, ROW - 1);
+		pen.fillStyle = pen.strokeStyle = palette.text;
+		if (room > 2 || name.length <= room)
+			pen.fillText(name.length <= room ? name : `${name.slice(0, room - 1)}\u2026`,
+				x + PADDING, y + ROW / 2, width - 2 * PADDING);
+		if (cell === this.pointed)
+			pen.strokeRect(x + 0.5, y + 0.5, width - 1, ROW - 2);
+	}
+
+	/** @param {number} depth @param {number} x @returns {Cell|undefined} */
+	cellAt(depth, x) {
+		return (this.rows[depth] || []).find(cell => x >= cell.x && x < cell.x + cell.width);
+	}
+
+	/** @param {MouseEvent} event */
+	cellUnder(event) {
+		const depth = Math.floor((event.offsetY + this.scroller.scrollTop) / ROW);
+
+		return this.cellAt(depth, event.offsetX);
+	}
+
+	/** @param {?Cell} cell @param {?MouseEvent} event */
+	point(cell, event) {
+		const changed = cell !== this.pointed;
+
+		this.pointed = cell;
+		this.canvas.style.cursor = cell ? "pointer" : "";
+		this.listener.point(cell && cell.box, event);
+		if (changed)
+			this.draw();
+	}
+
+	/** @param {?Cell} cell */
+	zoomTo(cell) {
+		if (cell)
+			this.listener.zoom(cell.box);
+	}
+
+	/** @param {KeyboardEvent} event */
+	press(event) {
+		const from = this.pointed || this.rows[this.scene.zoom.depth][0];
+		const { depth } = from.box, row = this.rows[depth];
+		const moves = {
+			ArrowUp: this.cellAt(depth - 1, from.x + from.width / 2),
+			ArrowDown: (this.rows[depth + 1] || []).find(cell => cell.box.parent === from.box),
+			ArrowLeft: row[row.indexOf(from) - 1],
+			ArrowRight: row[row.indexOf(from) + 1],
+		};
+
+		if (event.key === "Enter")
+			this.zoomTo(from);
+		if (!(event.key in moves) || event.altKey)
+			return;
+		event.preventDefault();
+		this.point(moves[event.key] || from, null);
+		this.reveal(this.pointed.box.depth);
+	}
+}

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+// What was recorded, and what is missing from it.
+/* exported showHeader, columnTitle */
+/* global byId, element, countText, durationText, signedText, weightText */
+
+const SIDES = ["Before", "After"];
+
+/** @param {{source: string, synthetic: boolean}} run */
+function sourceTitle(run) {
+	return run.synthetic ? `${run.source} (synthetic)` : run.source;
+}
+
+/** @param {Profile} profile @param {number} column */
+function columnTitle(profile, column) {
+	return profile.diff ? SIDES[column] : sourceTitle(profile.columns[column].run);
+}
+
+/** @param {string} title @param {string} value @param {string} aside @param {string} style */
+function figure(title, value, aside = "", style = "") {
+	return element("div", "", element("dt", "", title),
+		element("dd", style, value, element("small", "", aside)));
+}
+
+/** @param {Object} column */
+function runFigures(column) {
+	const { run, allWeight, allSamples } = column;
+	const skipped = run.missed + run.throttled;
+	const left = run.idle + run.filtered;
+
+	return [
+		figure(sourceTitle(run), weightText(column, allWeight),
+			`${run.user_percent.toFixed(1)}% in user mode`, run.synthetic ? "warning" : ""),
+		figure("Elapsed", durationText(run.elapsed_ns)),
+		figure("Samples", countText(allSamples), left ? `${countText(left)} more not shown` : ""),
+		figure("One sample", weightText(column, allSamples && Math.round(allWeight / allSamples))),
+		figure("Lost", countText(run.lost), "", run.lost ? "warning" : ""),
+		figure("Missed or throttled", countText(skipped), "", skipped ? "warning" : ""),
+		figure("Back end", run.backend),
+	];
+}
+
+/** @param {Profile} profile */
+function diffFigures({ diff, columns }) {
+	const functions = `of ${countText(diff.functions)} functions`;
+
+	return [
+		...columns.map((column, i) => figure(SIDES[i], weightText(column, column.allWeight),
+			`${countText(column.allSamples)} samples, ${countText(column.run.lost)} lost`)),
+		figure(`Total ${sourceTitle(diff.before)}`, `${signedText(diff.growth_percent, 1)}%`),
+		figure(diff.absolute ? "Grew" : "Grew in share", countText(diff.grew), functions,
+			diff.grew ? "grew" : ""),
+		figure("Shrank", countText(diff.shrank), "", diff.shrank ? "shrank" : ""),
+	];
+}
+
+/** @param {Profile} profile @param {number} chosen */
+function showHeader(profile, chosen) {
+	const { diff, columns } = profile, { run, header } = columns[chosen];
+	const command = run.command || run.target;
+	const title = diff ? `${diff.before.file} \u2192 ${diff.after.file}` : command;
+	const notes = diff ? columns.flatMap((column, i) =>
+		column.run.notes.map(note => `${SIDES[i]}: ${note}`)) : run.notes;
+
+	document.title = `${title} \u2013 ev5prof`;
+	byId("title").textContent = byId("title").title = title;
+	byId("origin").textContent = [
+		...diff ? [`${SIDES[chosen]}: ${command}`] : [], run.host, `Linux ${run.kernel}`,
+		run.date.replace("T", " ").replace("Z", " UTC"),
+	].join(" \u00b7 ");
+	byId("figures").replaceChildren(...diff ? diffFigures(profile) : runFigures(columns[chosen]));
+	byId("notes").replaceChildren(...notes.map(note => element("li", "", note)));
+	byId("header").textContent = [...header, `Page      ev5prof ${profile.about.version}`]
+		.join("\n");
+}

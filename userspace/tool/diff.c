@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <math.h>
+
+#include "diff/diff.h"
+#include "tool.h"
+
+enum { OPTION_FAIL_ABOVE = OPTION_FIRST_OWN, OPTION_ABSOLUTE };
+enum format { TABLE, JSON, HTML, FORMATS };
+
+static const char *const formats[FORMATS] = { "table", "json", "html" };
+
+struct request {
+	struct ev5_view_options view;
+	/* Negative until one is named. */
+	int format;
+	const char *path;
+	u64 limit;
+	bool absolute;
+	/* Not a number without --fail-above. */
+	double tolerated;
+};
+
+static const struct option options[] = {
+	VIEW_OPTIONS,
+	INLINE_OPTION,
+	JSON_OPTION,
+	{ "format", required_argument, NULL, 'f' },
+	{ "output", required_argument, NULL, 'o' },
+	{ "limit", required_argument, NULL, 'n' },
+	{ "absolute", no_argument, NULL, OPTION_ABSOLUTE },
+	{ "fail-above", required_argument, NULL, OPTION_FAIL_ABOVE },
+	{}
+};
+
+static int parse_percent(const char *text, double *percent)
+{
+	size_t length = strspn(text, "0123456789.");
+	char *end;
+
+	*percent = strtod(text, &end);
+	if (!length || end != text + length || (*end && strcmp(end, "%") != 0))
+		return ev5_misuse("--fail-above takes a percentage, such as 5 or 2.5%%, not '%s'", text);
+	return 0;
+}
+
+static int take_option(struct request *request, int option)
+{
+	switch (option) {
+	case 'i':
+		return ev5_misuse("name the profiles without -i: ev5prof diff BEFORE AFTER");
+	case 'f':
+		request->format = parse_choice(optarg, "-f", formats, FORMATS);
+		return request->format < 0 ? -1 : 0;
+	case OPTION_JSON:
+		request->format = JSON;
+		return 0;
+	case 'o':
+		request->path = optarg;
+		return 0;
+	case 'n':
+		return ev5_parse_number(optarg, "the number of rows", SIZE_MAX, &request->limit);
+	case OPTION_ABSOLUTE:
+		request->absolute = true;
+		return 0;
+	case OPTION_FAIL_ABOVE:
+		return parse_percent(optarg, &request->tolerated);
+	default:
+		return take_view_option(&request->view, option);
+	}
+}
+
+static enum format format_of_name(const char *path)
+{
+	const char *dot = path ? strrchr(path, '.') : NULL;
+
+	for (enum format format = JSON; dot && format < FORMATS; format++)
+		if (!strcasecmp(dot + 1, formats[format]))
+			return format;
+	return TABLE;
+}
+
+static struct ev5_names copy_names(const struct ev5_names *names)
+{
+	struct ev5_names copy = {};
+
+	ev5_each(name, names)
+		*ev5_push(&copy) = *name;
+	return copy;
+}
+
+/* A view takes over its options' lists, so the second needs its own. */
+static struct ev5_view_options copy_options(struct ev5_view_options wanted)
+{
+	wanted.executables = copy_names(&wanted.executables);
+	wanted.processes = copy_names(&wanted.processes);
+	wanted.threads = copy_names(&wanted.threads);
+	wanted.objects = copy_names(&wanted.objects);
+	return wanted;
+}
+
+static int open_side(struct ev5_view *view, struct ev5_view_options wanted, const char *path)
+{
+	*ev5_push(&wanted.inputs) = path;
+	if (!ev5_view_open(view, &wanted))
+		return 0;
+	return strstr(ev5_error(), path) ? -1 : ev5_fail("%s: %s", path, ev5_error());
+}
+
+static int compare(const struct request *request, struct ev5_view views[EV5_SIDES],
+		   struct output *output)
+{
+	const struct ev5_diff_row *row;
+	struct ev5_diff diff;
+	int err = ev5_diff_build(&diff, views, request->absolute);
+
+	if (!err && request->format == HTML)
+		ev5_diff_print_html(&diff, output->file);
+	else if (!err && request->format == JSON)
+		ev5_json_print(output->file, ev5_diff_json(&diff, request->limit));
+	else if (!err)
+		ev5_diff_print(&diff, request->limit, output->file);
+	err = output_close(output, err);
+	if (!err && output->keep_old)
+		say(ev5_words("wrote %s; next: xdg-open %s", output->path, output->path).text);
+	row = err ? NULL : ev5_diff_regression(&diff, request->tolerated);
+	if (row)
+		err = ev5_fail("%s grew by more than %g%%: %s (%+.2f +- %.2f points)", row->symbol,
+			       request->tolerated, ev5_diff_growth_words(row).text, row->change,
+			       row->margin);
+	ev5_diff_free(&diff);
+	return err;
+}
+
+static int diff_files(const struct request *request, const char **paths)
+{
+	const char *path = request->path ?: request->format == HTML ? "ev5prof-diff.html" : NULL;
+	struct ev5_view_options second;
+	struct ev5_view views[EV5_SIDES];
+	struct ev5_view *before = &views[EV5_BEFORE];
+	struct output output;
+	int err;
+
+	if (output_open(&output, path, &(struct ev5_names){ paths, EV5_SIDES }))
+		return -1;
+	output.keep_old = path != request->path;
+	if (open_side(before, copy_options(request->view), paths[EV5_BEFORE])) {
+		ev5_view_close(before);
+		return output_close(&output, -1);
+	}
+	second = request->view;
+	second.source = ev5_text(&before->profile,
+				 ev5_source_at(&before->profile, before->source)->name);
+	err = open_side(&views[EV5_AFTER], second, paths[EV5_AFTER]);
+	err = err ? output_close(&output, err) : compare(request, views, &output);
+	ev5_view_close(&views[EV5_AFTER]);
+	ev5_view_close(before);
+	return err;
+}
+
+static int run(int argc, char **argv)
+{
+	struct request request = { .format = -1, .tolerated = NAN };
+	int option;
+
+	while ((option = next_option(argc, argv, VIEW_LETTERS "f:o:n:", options)) != OPTION_END)
+		if (take_option(&request, option))
+			return -1;
+	if (expect_arguments(argc, argv, EV5_SIDES, EV5_SIDES))
+		return -1;
+	if (request.format < 0)
+		request.format = format_of_name(request.path);
+	return diff_files(&request, (const char *[]){ argv[optind], argv[optind + 1] });
+}
+
+const struct command diff_command = {
+	"diff", "what grew and what shrank between two profiles",
+	"diff [OPTION]... BEFORE AFTER\n\n"
+	"  --fail-above PERCENT  fail if a function grew significantly, by more than this\n"
+	"  --absolute          compare time or events, and not shares\n"
+	"  -f table|json|html  default: by the ending of -o, or else a table\n"
+	"  --json              the same as -f json\n"
+	"  -o FILE             default: standard output, or ev5prof-diff.html\n"
+	"  -n, --limit N       only the first N rows\n"
+	"  --inline            show inlined functions as functions of their own\n"
+	VIEW_FILTER_USAGE
+	"\nExamples:\n"
+	"  ev5prof diff ev5prof.data.old ev5prof.data\n"
+	"  ev5prof diff main.data branch.data -o changes.html\n"
+	"  ev5prof diff main.data branch.data --fail-above 10 -n 20\n", run
+};
