@@ -7,6 +7,10 @@ TOOL_ARCH := $(or $(ARCH),$(shell uname -m | sed s/aarch64/arm64/))
 OUT := build/$(TOOL_ARCH)
 TOOL := $(OUT)/bin/ev5prof
 LIBRARY := $(OUT)/lib/libev5prof.a
+# The number changes only if a public function is removed or changes its meaning.
+SONAME := libev5prof.so.1
+SHARED_LIBRARY := $(OUT)/lib/libev5prof.so.$(VERSION)
+EXPORTS := userspace/lib/api/libev5prof.map
 
 ifeq ($(origin CC),default)
 CC := $(CROSS_COMPILE)gcc
@@ -31,7 +35,8 @@ LIBRARY_SOURCES := $(wildcard userspace/lib/*/*.c) $(MODEL_SOURCES)
 TOOL_SOURCES := $(wildcard userspace/tool/*.c)
 objects = $(1:%.c=$(OUT)/obj/%.o)
 
-tools: $(TOOL)
+tools: $(TOOL) $(SHARED_LIBRARY)
+kselftests: $(SHARED_LIBRARY)
 
 $(OUT)/obj/%.o: %.c userspace/build.mk dkms.conf
 	@mkdir -p $(@D)
@@ -41,6 +46,12 @@ $(LIBRARY): $(call objects,$(LIBRARY_SOURCES))
 	@mkdir -p $(@D)
 	@rm -f $@
 	$(AR) rcs $@ $^
+
+$(SHARED_LIBRARY): $(call objects,$(wildcard userspace/lib/api/*.c)) $(LIBRARY) $(EXPORTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),--version-script,$(EXPORTS) \
+		-Wl,--gc-sections,--as-needed,-z,defs -o $@ $(filter-out $(EXPORTS),$^) $(LIBS)
+	ln -sf $(@F) $(@D)/$(SONAME)
+	ln -sf $(SONAME) $(@D)/libev5prof.so
 
 $(TOOL): $(call objects,$(TOOL_SOURCES)) $(LIBRARY)
 	@mkdir -p $(@D)
