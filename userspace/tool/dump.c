@@ -44,5 +44,8 @@ static int run(int argc, char **argv)
 const struct command dump_command = {
 	"dump", "raw records as text, from the device or a copy of it",
 	"dump [FILE|-]\n\n"
-	"Without a file it shows the samples of whatever runs, until it is interrupted.\n", run
+	"Without a file it shows the samples of whatever runs, until it is interrupted.\n\n"
+	"Examples:\n"
+	"  ev5prof dump | head\n"
+	"  head -c 64k /dev/ev5prof >raw; ev5prof dump raw\n", run
 };

@@ -79,5 +79,9 @@ static int run(int argc, char **argv)
 
 const struct command list_command = {
 	"list", "the sources, and which of them this machine can count",
-	"list [--json]\n", run
+	"list [--json]\n\n"
+	"  --json  one JSON object instead of text\n\n"
+	"Examples:\n"
+	"  ev5prof list\n"
+	"  ev5prof list --json | jq -r '.sources[] | select(.supported).source'\n", run
 };

@@ -18,5 +18,9 @@ const struct command query_command = {
 	"query", "a source's counter, interval and state",
 	"query SOURCE [--json]\n\n"
 	"SOURCE is a name or a number from 'ev5prof list', NT's or perf's name for it,\n"
-	"ev5:EVENT or perf:EVENT.\n", run
+	"ev5:EVENT or perf:EVENT.\n\n"
+	"  --json  one JSON object instead of text\n\n"
+	"Examples:\n"
+	"  ev5prof query time\n"
+	"  ev5prof query dcache-misses --json\n", run
 };

@@ -30,5 +30,9 @@ const struct command set_command = {
 	"set", "store a source's interval; a running source takes it at once",
 	"set SOURCE INTERVAL [--json]\n\n"
 	"INTERVAL is a number of events (65536, 100k, 2M). For time it is 250us, 1.5ms,\n"
-	"4kHz, or a number of 100 ns units.\n", run
+	"4kHz, or a number of 100 ns units.\n\n"
+	"  --json  one JSON object instead of text\n\n"
+	"Examples:\n"
+	"  ev5prof set time 250us\n"
+	"  ev5prof set total-cycles 2M\n", run
 };

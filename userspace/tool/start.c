@@ -49,5 +49,8 @@ static int run(int argc, char **argv)
 const struct command start_command = {
 	"start", "run sources until they are stopped",
 	"start SOURCE[@INTERVAL]...\n\n"
-	"Up to three sources, all or none. Read their samples with 'ev5prof dump'.\n", run
+	"Up to three sources, all or none. Read their samples with 'ev5prof dump'.\n\n"
+	"Examples:\n"
+	"  ev5prof start time\n"
+	"  ev5prof start time@4kHz dcache-misses@100k\n", run
 };

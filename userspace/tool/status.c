@@ -100,5 +100,9 @@ static int run(int argc, char **argv)
 
 const struct command status_command = {
 	"status", "the back end, and what runs on each counter for whom",
-	"status [--json]\n", run
+	"status [--json]\n\n"
+	"  --json  one JSON object instead of text\n\n"
+	"Examples:\n"
+	"  ev5prof status\n"
+	"  ev5prof status --json | jq -r .backend\n", run
 };

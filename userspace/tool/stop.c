@@ -83,6 +83,9 @@ static int run(int argc, char **argv)
 const struct command stop_command = {
 	"stop", "stop what start has started",
 	"stop [--force] SOURCE... | --all\n\n"
-	"  --force  also end the holds of recorders and other programs\n"
-	"  --all    every source that runs\n", run
+	"  -f, --force  also end the holds of recorders and other programs\n"
+	"  -a, --all    every source that runs\n\n"
+	"Examples:\n"
+	"  ev5prof stop time\n"
+	"  ev5prof stop --all --force\n", run
 };
