@@ -2,8 +2,12 @@
 #
 #   make          the module for the running kernel (or KDIR=), and the tool
 #   make tools    the library and the tool alone; needs no kernel headers
+#   make install  the tool, libraries and DKMS sources (PREFIX=, DESTDIR=); uninstall
+#   make deb      the same as two packages, in build/deb
 #   make demo     profile a program in a guest (CMD=, DIR=, RECORD=, KVM=1)
 #   make test     unit tests on the host, kselftests in guests
+#   make test-debug, test-install, stress, fuzz
+#                 the longer checks; see Documentation/testing.rst
 #   make bench    the cost of a sample, beside perf's
 #   make lint     style and static checks
 #   make clean
@@ -12,7 +16,7 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 VM := selftests/vm
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all module guest-module tools demo test test-debug stress fuzz bench lint clean
+.PHONY: all module guest-module tools demo test test-debug test-install stress fuzz bench lint clean
 all: tools module
 
 include userspace/build.mk
@@ -48,6 +52,9 @@ test:
 
 test-debug:
 	@selftests/run-all debug
+
+test-install:
+	@selftests/install/run
 
 stress:
 	@selftests/stress
