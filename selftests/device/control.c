@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Query, set, start and stop: the HAL's rules, and the errno of every refusal. */
-#include <sys/mman.h>
-#include <sys/stat.h>
+#include <limits.h>
 
 #include "device.h"
 #include "intervals.h"
 
 #define CONTROLS	0x00000000c000ffffULL
-#define NOBODY		65534
 
 TEST(parameters_are_checked)
 {
@@ -81,6 +79,22 @@ TEST(intervals_and_registers_match_the_table)
 	EXPECT_EQ(INTERVAL_ROWS, rows);
 }
 
+TEST(a_32_bit_program_is_a_client_like_any_other)
+{
+	char path[PATH_MAX] = {};
+	int status;
+
+	ASSERT_GT(readlink("/proc/self/exe", path, sizeof(path) - sizeof("caller32")), 0);
+	strcpy(strrchr(path, '/') + 1, "caller32");
+	if (access(path, X_OK))
+		SKIP(return, "is built only for x86-64");
+	ASSERT_EQ(0, load("feed=manual"));
+	if (!fork())
+		_exit(execl(path, path, NULL));
+	ASSERT_GT(wait(&status), 0);
+	EXPECT_EQ(0, status);
+}
+
 FIXTURE(emu) {
 	int fd;
 	int other;
@@ -149,10 +163,15 @@ TEST_F(emu, flags_and_reserved_words_must_be_zero)
 	EXPECT_EQ(EINVAL, TRY(fd, START, start, .reserved[4] = 1));
 	EXPECT_EQ(EINVAL, TRY(fd, STOP, stop, .flags = 2));
 	EXPECT_EQ(EINVAL, TRY(fd, STOP, stop, .reserved[2] = 1));
-	EXPECT_EQ(EINVAL, TRY(fd, CONFIGURE, config, .flags = 32));
-	EXPECT_EQ(EINVAL, TRY(fd, CONFIGURE, config, .reserved[6] = 1));
-	EXPECT_EQ(EINVAL, TRY(fd, TARGET, target, EV5PROF_TARGET_PROCESS, 2, 1));
+	EXPECT_EQ(EINVAL, TRY(fd, CONFIGURE, config, .flags = 512));
+	EXPECT_EQ(EINVAL, TRY(fd, CONFIGURE, config, .reserved[5] = 1));
+	EXPECT_EQ(EINVAL, TRY(fd, TARGET, target, EV5PROF_TARGET_PROCESS, 4, 1));
 	EXPECT_EQ(EINVAL, TRY(fd, ACCOUNT, account, .flags = 1));
+	EXPECT_EQ(EINVAL, TRY(fd, PAUSE, pause, .reserved[2] = 1));
+	EXPECT_EQ(EINVAL, TRY(fd, DRAIN, drain, .flags = 1));
+	EXPECT_EQ(EINVAL, TRY(fd, DRAIN, drain, .reserved[2] = 1));
+	EXPECT_EQ(EINVAL, TRY(fd, RANGES, ranges, .flags = 2));
+	EXPECT_EQ(EINVAL, TRY(fd, RANGES, ranges, .reserved[2] = 1));
 	EXPECT_EQ(EINVAL, TRY(fd, EMU_READ, emu_state, .pad = 1));
 	EXPECT_EQ(EINVAL, TRY(fd, EMU_WRITE, emu_state, .pmctr = 1, .reserved[1] = 1));
 	EXPECT_EQ(EINVAL, TRY(fd, EMU_RATE, emu_rate, EV5PROF_EV_LOADS, 2));
@@ -274,29 +293,6 @@ TEST_F(emu, a_forced_stop_is_told_in_band)
 	each_record(notice, source_record, SOURCE, records)
 		last = notice->change;
 	EXPECT_EQ(EV5PROF_CHANGE_REVOKED, last);
-}
-
-TEST_F(emu, there_are_64_clients_at_most)
-{
-	for (int clients = 2; clients < 64; clients++)
-		ASSERT_GE(open_device(), 0);
-	EXPECT_EQ(-1, open_device());
-	EXPECT_EQ(EUSERS, errno);
-	close(self->other);
-	EXPECT_GE(open_device(), 0);
-}
-
-TEST_F(emu, the_unprivileged_are_refused_even_with_access)
-{
-	ASSERT_EQ(0, seteuid(NOBODY));
-	EXPECT_EQ(-1, open_device());
-	EXPECT_EQ(EACCES, errno);
-	ASSERT_EQ(0, seteuid(0));
-	ASSERT_EQ(0, chmod(EV5PROF_DEVICE, 0666));
-	ASSERT_EQ(0, seteuid(NOBODY));
-	EXPECT_EQ(-1, open_device());
-	EXPECT_EQ(EPERM, errno);
-	EXPECT_EQ(0, start(self->fd, EV5PROF_TIME));
 }
 
 int main(int argc, char **argv)

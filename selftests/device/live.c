@@ -3,13 +3,11 @@
  * Both back ends in real time on two CPUs. A busy host can make an interrupt late,
  * so these check the sum of taken, missed and throttled intervals, which it cannot move.
  */
-#include <linux/perf_event.h>
 #include <poll.h>
 
 #include "device.h"
 
 #define TIME_2MS	20000
-#define CPU1_ONLINE	"/sys/devices/system/cpu/cpu1/online"
 
 FIXTURE(live) {
 	int fd;
@@ -28,15 +26,6 @@ FIXTURE_VARIANT_ADD(live, pmu) {
 	{ PERF(SOFTWARE, PERF_COUNT_SW_CPU_CLOCK), { EV5PROF_EVENT_SOURCE, 0, EV5PROF_TIME } },
 	{ 1, 100 },
 };
-
-static bool set_online(bool online)
-{
-	int fd = open(CPU1_ONLINE, O_WRONLY);
-	bool done = write(fd, online ? "1" : "0", 1) == 1;
-
-	close(fd);
-	return done;
-}
 
 FIXTURE_SETUP(live)
 {

@@ -6,7 +6,6 @@
 #define CTR1(pmctr)	((pmctr) >> 32 & 0xffff)
 #define SEL2(pmctr)	((pmctr) & 0xf)
 #define REQUEST1	(1U << 28)
-#define LOADS		EV5PROF_LOAD_INSTRUCTIONS
 
 FIXTURE(fed) {
 	int fd;

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What only the PMU back end does: finding events, and sharing the hardware with perf. */
-#include <linux/perf_event.h>
-
 #include "device.h"
+#include "users.h"
 
 #define MAX_SAMPLE_RATE	"/proc/sys/kernel/perf_event_max_sample_rate"
 
@@ -23,13 +22,16 @@ static bool has_cycles(void)
 	return fd >= 0;
 }
 
-/* A pinned event that got no counter reads as the end of a file. */
-static void take_all_counters(int cpu)
+/* Returns the last one. A pinned event that got no counter reads as the end of a file. */
+static int take_all_counters(int cpu)
 {
 	__u64 count;
 
-	while (read(open_pinned(PERF_COUNT_HW_CPU_CYCLES, cpu), &count, sizeof(count)) > 0)
-		;
+	for (int last = -1, fd;; last = fd) {
+		fd = open_pinned(PERF_COUNT_HW_CPU_CYCLES, cpu);
+		if (read(fd, &count, sizeof(count)) <= 0)
+			return last;
+	}
 }
 
 TEST(auto_takes_the_pmu_where_cycles_can_be_sampled)
@@ -92,6 +94,19 @@ TEST(a_counter_without_hardware_is_reported_as_that)
 		take_all_counters(cpu);
 	EXPECT_EQ(ENOSPC, start(fd, EV5PROF_TOTAL_CYCLES));
 	EXPECT_FALSE(runs(fd, EV5PROF_TOTAL_CYCLES));
+}
+
+TEST(a_user_cannot_keep_the_last_hardware_counter)
+{
+	if (!has_cycles())
+		SKIP(return, "needs hardware counters");
+	ASSERT_EQ(0, load_for_group("backend=pmu"));
+	for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_ONLN); cpu++)
+		close(take_all_counters(cpu));
+	ASSERT_EQ(0, TRY(open_as(ALICE), START, start, EV5PROF_RAW1,
+			 .event = PERF(HARDWARE, PERF_COUNT_HW_CPU_CYCLES)));
+	EXPECT_EQ(ENOSPC, start(open_as(BOB), EV5PROF_TOTAL_CYCLES));
+	EXPECT_EQ(0, start(open_device(), EV5PROF_TOTAL_CYCLES));
 }
 
 TEST(throttling_by_perf_is_counted)

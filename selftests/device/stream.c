@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Rings by read, poll and mmap, and the account of every sample. */
 #include <poll.h>
-#include <sys/mman.h>
 
 #include "device.h"
 
-#define LOADS		EV5PROF_LOAD_INSTRUCTIONS
 #define SMALL_RING	65536
 
 FIXTURE(ring) {
@@ -23,16 +21,6 @@ FIXTURE_SETUP(ring)
 
 FIXTURE_TEARDOWN(ring)
 {
-}
-
-static void make_samples(int fd, __u64 pc, __u64 count)
-{
-	feed(fd, pc, EV5PROF_EV_LOADS, 256 * count);
-}
-
-static void *map(int fd, size_t length, off_t offset)
-{
-	return mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset);
 }
 
 TEST_F(ring, records_may_span_reads_and_begin_with_the_stream)
@@ -143,10 +131,10 @@ TEST_F(ring, bad_mappings_are_refused)
 	size_t length = getpagesize() + SMALL_RING;
 	off_t stride = self->config.ring_stride;
 
-	EXPECT_EQ(EINVAL, map(self->fd, SMALL_RING, stride) == MAP_FAILED ? errno : 0);
-	EXPECT_EQ(EINVAL, map(self->fd, length, getpagesize()) == MAP_FAILED ? errno : 0);
-	EXPECT_EQ(ENXIO, map(self->fd, length, stride << 20) == MAP_FAILED ? errno : 0);
-	EXPECT_EQ(ENODATA, map(open_device(), length, 0) == MAP_FAILED ? errno : 0);
+	EXPECT_EQ(EINVAL, map_error(self->fd, SMALL_RING, stride));
+	EXPECT_EQ(EINVAL, map_error(self->fd, length, getpagesize()));
+	EXPECT_EQ(ENXIO, map_error(self->fd, length, stride << 20));
+	EXPECT_EQ(ENODATA, map_error(open_device(), length, 0));
 	EXPECT_EQ(MAP_FAILED, mmap(NULL, length, PROT_READ, MAP_PRIVATE, self->fd, stride));
 }
 
