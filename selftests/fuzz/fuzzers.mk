@@ -5,9 +5,10 @@ include userspace/build.mk
 
 FUZZ := build/fuzz
 FUZZ_FLAGS := -O1 -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all
-FUZZ_CC := clang $(LANGUAGE) $(FUZZ_FLAGS)
+FUZZ_CC := clang $(LANGUAGE) -Iselftests $(FUZZ_FLAGS)
 # Only what the parsers reach, since instrumented code is slow to compile.
-FUZZED := $(wildcard $(patsubst %,userspace/lib/%/*.c,util profile symbols view values device emu))
+FUZZED := $(wildcard $(patsubst %,userspace/lib/%.c,util/* profile/* symbols/* view/* values/* \
+	device/* emu/* export/folded export/common))
 FUZZ_OBJECTS := $(patsubst %.c,$(FUZZ)/obj/%.o,$(FUZZED) $(MODEL_SOURCES) selftests/fuzz/fuzz.c)
 
 .SECONDARY:

@@ -17,7 +17,7 @@
 #define FREE_BYTES		(32U << 20)
 #define BYTES_PER_BYTE		256
 #define FREE_SAMPLES		(1U << 21)
-#define SAMPLES_PER_BYTE	1024
+#define SAMPLES_PER_BYTE	256
 #define STRING_OVERHEAD		96
 
 /* Once it has run off its end it yields zeroes, and @bad stays set. */
