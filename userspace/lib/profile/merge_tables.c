@@ -328,6 +328,7 @@ static void add_samples(struct ev5_merger *merger, const struct ev5_part *part)
 		sum->events += events;
 		sum->squares += events * events / samples;
 	}
+	ev5_tally_flush(&merger->tally);
 	profile->last_sample_ns = ev5_max(profile->last_sample_ns,
 					  part->start_ns + part->profile.last_sample_ns);
 }

@@ -325,6 +325,7 @@ int ev5_profile_load(struct ev5_profile *profile, const char *path,
 	if (!loading->among_others)
 		ev5_progress_end();
 	ZSTD_freeDCtx(reader.zstd);
+	ev5_tally_flush(&reader.tally);
 	free(reader.tally.index.slots);
 	free(reader.depths.at);
 	free(reader.strings.at);

@@ -6,7 +6,7 @@
 #include "profile/reader.h"
 #include "util/index.h"
 
-#define EV5_BUCKET_KEY_WORDS	(offsetof(struct ev5_bucket, samples) / sizeof(u64))
+#define EV5_TALLY_BATCH	128
 
 /* Valid with @profile and @loading set. The index's slots are to be freed. */
 struct ev5_tally {
@@ -15,33 +15,18 @@ struct ev5_tally {
 	struct ev5_index index;
 	/* Where threads are ignored, the one that stands for all busy ones, and for all idle. */
 	u32 stand_ins[2];
+	struct ev5_bucket waiting[EV5_TALLY_BATCH];
+	size_t count;
 };
+
+/* Due before the buckets are used. */
+void ev5_tally_flush(struct ev5_tally *tally);
 
 static inline void ev5_tally_add(struct ev5_tally *tally, struct ev5_bucket sample)
 {
-	typeof(tally->profile->buckets) *buckets = &tally->profile->buckets;
-	size_t row = buckets->count;
-
-	if (tally->loading.ignore_cpus)
-		sample.cpu = 0;
-	if (tally->loading.ignore_threads) {
-		bool idle = ev5_thread_at(tally->profile, sample.thread)->flags & EV5_THREAD_IDLE;
-
-		tally->stand_ins[idle] = tally->stand_ins[idle] ?: sample.thread;
-		sample.thread = tally->stand_ins[idle];
-	}
-	if (!tally->loading.apart)
-		row = ev5_index_find(&tally->index, (struct ev5_indexed){
-			buckets->at, buckets->count, sizeof(sample), EV5_BUCKET_KEY_WORDS
-		}, &sample);
-	if (row == buckets->count) {
-		ev5_reserve_unset(buckets, row + 1);
-		buckets->at[buckets->count++] = sample;
-		return;
-	}
-	buckets->at[row].samples += sample.samples;
-	buckets->at[row].events += sample.events;
-	buckets->at[row].ns = ev5_min(buckets->at[row].ns, sample.ns);
+	tally->waiting[tally->count++] = sample;
+	if (tally->count == EV5_TALLY_BATCH)
+		ev5_tally_flush(tally);
 }
 
 #endif

@@ -85,22 +85,35 @@ static u32 outer_function(struct ev5_view *view, u64 location)
 }
 
 /* A count, and then that many functions, innermost first. */
-static const u32 *chain_at(struct ev5_view *view, u64 location)
+static const u32 *inlined_at(struct ev5_view *view, u64 location)
 {
-	struct ev5_source_line line = {};
+	struct ev5_source_line line;
 
 	if (view->chain_of[location])
 		return &view->chains.at[view->chain_of[location] - 1];
-	if (view->options.inline_functions)
-		ev5_view_line(view, location, &line);
-	*ev5_push(&view->chains) = line.inlined_count + 1;
+	ev5_view_line(view, location, &line);
+	*ev5_push(&view->chains) = line.inlined_count;
 	view->chain_of[location] = view->chains.count;
 	for (size_t i = 0; i < line.inlined_count; i++)
 		*ev5_push(&view->chains) =
 			function_for(view, location, ev5_text_id(&view->profile, line.inlined[i]), 0,
 				     BY_NAME);
-	*ev5_push(&view->chains) = outer_function(view, location);
 	return &view->chains.at[view->chain_of[location] - 1];
+}
+
+static void push_frames(struct ev5_view *view, u64 location)
+{
+	u32 *outer = &view->function_of[location];
+
+	if (view->options.inline_functions) {
+		const u32 *inlined = inlined_at(view, location);
+
+		for (u32 i = 1; i <= inlined[0]; i++)
+			*ev5_push(&view->stack) = (struct ev5_view_frame){ location, inlined[i] };
+	}
+	if (!*outer)
+		*outer = outer_function(view, location) + 1;
+	*ev5_push(&view->stack) = (struct ev5_view_frame){ location, *outer - 1 };
 }
 
 static const struct ev5_location *location_of(const struct ev5_profile *profile, u64 node)
@@ -144,11 +157,7 @@ void ev5_view_stack(struct ev5_view *view, const struct ev5_bucket *bucket, size
 
 	view->stack.count = 0;
 	do {
-		u64 location = ev5_node_at(profile, node)->location;
-		const u32 *chain = chain_at(view, location);
-
-		for (u32 i = 1; i <= chain[0]; i++)
-			*ev5_push(&view->stack) = (struct ev5_view_frame){ location, chain[i] };
+		push_frames(view, ev5_node_at(profile, node)->location);
 		node = ev5_node_at(profile, node)->caller;
 	} while (node && view->has_stacks && view->stack.count < limit);
 	view->stack.count = ev5_min(view->stack.count, limit);

@@ -4,7 +4,8 @@
 #include "util/progress.h"
 #include "view/report.h"
 
-#define Z_95	1.959964
+#define Z_95		1.959964
+#define STACKS_AT_ONCE	32
 
 const char *const ev5_grouping_names[EV5_GROUPINGS] = {
 	"symbol", "object", "line", "address", "process", "thread", "cpu",
@@ -14,6 +15,8 @@ struct builder {
 	struct ev5_report *report;
 	struct ev5_view *view;
 	struct ev5_map rows;
+	/* Stands in for @rows by symbol, where each frame of each stack is looked up. */
+	DECLARE_ARRAY(u64) function_rows;
 	/* A location to its file and line, as one word. */
 	struct ev5_map lines;
 	/* A caller and a callee to their place in @edges. */
@@ -100,7 +103,8 @@ static u64 *row_slot(struct builder *builder, const struct ev5_bucket *bucket,
 	case EV5_BY_CPU:
 		return ev5_map_at(rows, bucket->cpu, thread->host);
 	default:
-		return ev5_map_at(rows, frame.function, 0);
+		ev5_reserve(&builder->function_rows, frame.function + 1);
+		return &builder->function_rows.at[frame.function];
 	}
 }
 
@@ -165,7 +169,8 @@ static void count_bucket(struct builder *builder, const struct ev5_bucket *bucke
 
 		if (!depth) {
 			add_share(&row->self[bucket->source], bucket);
-			row->charged |= ev5_location_at(&view->profile, frame.location)->kind ==
+			row->charged |= report->options.by == EV5_BY_ADDRESS &&
+					ev5_location_at(&view->profile, frame.location)->kind ==
 					EV5_AT_SYSCALL;
 		} else if (report->options.calls) {
 			count_call(builder, id, callee, bucket);
@@ -174,6 +179,37 @@ static void count_bucket(struct builder *builder, const struct ev5_bucket *bucke
 			add_once(&row->total, &row->last_counted, bucket);
 		callee = id;
 	}
+}
+
+/* Each step up a stack misses the cache. Stacks that are climbed side by side wait together. */
+static __always_inline void prefetch_stacks(const struct ev5_profile *profile, size_t first)
+{
+	size_t count = ev5_min(STACKS_AT_ONCE, profile->buckets.count - first);
+	u64 nodes[STACKS_AT_ONCE], any = true;
+
+	for (size_t i = 0; i < count; i++)
+		nodes[i] = profile->buckets.at[first + i].node;
+	while (any) {
+		any = false;
+		for (size_t i = 0; i < count; i++) {
+			nodes[i] = ev5_node_at(profile, nodes[i])->caller;
+			__builtin_prefetch(ev5_node_at(profile, nodes[i]));
+			any |= nodes[i];
+		}
+	}
+}
+
+static void count_buckets(struct builder *builder)
+{
+	const struct ev5_profile *profile = &builder->view->profile;
+
+	for (size_t i = 0; i < profile->buckets.count; i++) {
+		ev5_progress("counting", i, profile->buckets.count);
+		if (builder->report->has_totals && i % STACKS_AT_ONCE == 0)
+			prefetch_stacks(profile, i);
+		count_bucket(builder, &profile->buckets.at[i]);
+	}
+	ev5_progress_end();
 }
 
 static int compare_edges(const void *left, const void *right)
@@ -286,16 +322,13 @@ int ev5_report_build(struct ev5_report *report, struct ev5_view *view,
 		return -1;
 	if ((options->calls || options->order == EV5_ORDER_TOTAL) && !view->has_stacks)
 		return ev5_fail("the profile has no stacks: record it with -g or --stacks dwarf");
-	ev5_each(bucket, &view->profile.buckets) {
-		ev5_progress("counting", bucket - view->profile.buckets.at, view->profile.buckets.count);
-		count_bucket(&builder, bucket);
-	}
-	ev5_progress_end();
+	count_buckets(&builder);
 	attach_calls(&builder);
 	select_rows(report);
 	ev5_map_free(&builder.rows);
 	ev5_map_free(&builder.lines);
 	ev5_map_free(&builder.edge_ids);
+	free(builder.function_rows.at);
 	free(builder.edges.at);
 	return options->symbol && !report->rows.count ? fail_for_symbol(view, options->symbol) : 0;
 }

@@ -202,6 +202,7 @@ static void prepare(struct ev5_view *view)
 	view->has_stacks = ev5_profile_has_stacks(profile);
 	view->has_hosts = view->merged.hosts.count > 1;
 	view->symbols = ev5_symbols_by_location(profile);
+	view->function_of = ev5_alloc(ev5_rows(profile, EV5_LOCATIONS), sizeof(*view->function_of));
 	view->chain_of = ev5_alloc(ev5_rows(profile, EV5_LOCATIONS), sizeof(*view->chain_of));
 	compare_objects(view);
 	sum_accounts(view);
@@ -262,6 +263,7 @@ static void free_derived(struct ev5_view *view)
 	free(view->functions.at);
 	free(view->stack.at);
 	free(view->symbols);
+	free(view->function_of);
 	free(view->chain_of);
 	free(view->chains.at);
 	free(view->has_namesake);

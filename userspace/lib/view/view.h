@@ -75,7 +75,8 @@ struct ev5_view {
 	DECLARE_ARRAY(struct ev5_function) functions;
 	struct ev5_map function_ids;
 	u64 *symbols;
-	/* For each location, where its functions begin in @chains; zero if not yet known. */
+	/* For each location, its function and where those inlined there are in @chains; plus one. */
+	u32 *function_of;
 	u32 *chain_of;
 	DECLARE_ARRAY(u32) chains;
 	/* For each object, whether another build has its name. */
