@@ -56,7 +56,7 @@ const struct command values_command = {
 	"  -n, --limit N       only the N hottest instructions; 0 for all\n"
 	"                      (default: 10, but all with SYMBOL or --json)\n"
 	"  --json\n"
-	"  -i FILE             the profile (default: ev5prof.data)\n"
+	"  -i FILE             the profile (default: ev5prof.data); several are merged\n"
 	"  -s SOURCE           the source (default: the first recorded)\n"
 	"  --object NAME|PATH  only instructions in this object\n"
 	"  --exe FILE          a copy of a file that has moved, for its source lines\n"

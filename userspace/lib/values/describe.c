@@ -125,7 +125,7 @@ void ev5_operands_print(const struct ev5_profile *profile, const struct ev5_site
 {
 	struct ev5_grid grid = {};
 
-	ev5_grid_titles(&grid, "  Operand,Type,Pattern,Share,Count,Value");
+	ev5_grid_titles(&grid, "  Operand,Type,Pattern,>Share,>Count,Value");
 	ev5_each(table, &site->tables) {
 		const struct ev5_operand *operand = &table->operand;
 

@@ -192,8 +192,8 @@ static void put_heading(struct listing *listing, const struct ev5_function *func
 		listing->share.samples, ev5_percent(view, view->source, listing->share),
 		ev5_margin(view, view->source, listing->share));
 	ev5_grid_titles(listing->grid, listing->values ?
-			"Share,Samples,Address,Bytes,Instruction,Values" :
-			"Share,Samples,Address,Bytes,Instruction");
+			">Share,>Samples,Address,Bytes,Instruction,Values" :
+			">Share,>Samples,Address,Bytes,Instruction");
 }
 
 static void json_heading(struct listing *listing, const struct ev5_function *function,
@@ -208,6 +208,22 @@ static void json_heading(struct listing *listing, const struct ev5_function *fun
 	listing->instructions = ev5_json_array(json, "instructions");
 }
 
+static const struct ev5_location *location_of(const struct ev5_view *view, const struct ev5_row *row)
+{
+	return ev5_location_at(&view->profile, row->frame.location);
+}
+
+/* A function can have several copies: a JIT's, or those of two boots' kernels. */
+static bool is_same_code(const struct ev5_view *view, const struct ev5_row *a, const struct ev5_row *b)
+{
+	const struct ev5_profile *profile = &view->profile;
+
+	return a->frame.function == b->frame.function &&
+	       location_of(view, a)->object == location_of(view, b)->object &&
+	       ev5_symbol_at(profile, view->symbols[a->frame.location])->address ==
+	       ev5_symbol_at(profile, view->symbols[b->frame.location])->address;
+}
+
 /* Lists the function of row @first, to @out or into @functions. Returns the row after it. */
 static const struct ev5_row *list_function(struct annotation *annotation, const struct ev5_row *first,
 					   FILE *out, struct json_object *functions)
@@ -219,12 +235,12 @@ static const struct ev5_row *list_function(struct annotation *annotation, const 
 	struct listing listing = {
 		report, first, first,
 		.values = annotation->has_values ? &annotation->values : NULL,
-		.object = ev5_location_at(&view->profile, first->frame.location)->object,
+		.object = location_of(view, first)->object,
 		.grid = functions ? NULL : &grid,
 	};
 
 	for (; listing.end < report->rows.at + report->rows.count &&
-	       listing.end->frame.function == first->frame.function; listing.end++) {
+	       is_same_code(view, listing.end, first); listing.end++) {
 		listing.share.samples += listing.end->self[view->source].samples;
 		listing.share.events += listing.end->self[view->source].events;
 	}
@@ -275,6 +291,15 @@ static int print_text(struct annotation *annotation, FILE *out)
 	return 0;
 }
 
+/* A bucket may begin within an instruction, and its samples are not that one's. */
+static int refuse_buckets(const struct ev5_report *report)
+{
+	ev5_each(row, &report->rows)
+		if (location_of(report->view, row)->kind == EV5_IN_BUCKET)
+			return ev5_fail("the samples are in buckets that span instructions: see them with 'report --by address', or record with the smallest buckets");
+	return 0;
+}
+
 static void load_values(struct annotation *annotation, struct ev5_view *view)
 {
 	const char *obstacle = ev5_values_obstacle(&view->options);
@@ -293,7 +318,8 @@ int ev5_annotate(struct ev5_view *view, const char *symbol, bool json, FILE *out
 {
 	struct ev5_report_options options = { EV5_BY_ADDRESS, EV5_ORDER_ADDRESS, symbol };
 	struct annotation annotation = {};
-	int err = ev5_report_build(&annotation.report, view, &options);
+	int err = ev5_report_build(&annotation.report, view, &options) ?:
+		  refuse_buckets(&annotation.report);
 
 	load_values(&annotation, view);
 	if (!err && json)
