@@ -101,6 +101,8 @@ static struct ev5_view_options copy_options(struct ev5_view_options wanted)
 static int open_side(struct ev5_view *view, struct ev5_view_options wanted, const char *path)
 {
 	*ev5_push(&wanted.inputs) = path;
+	wanted.loading.ignore_cpus = true;
+	wanted.loading.ignore_threads = true;
 	if (!ev5_view_open(view, &wanted))
 		return 0;
 	return strstr(ev5_error(), path) ? -1 : ev5_fail("%s: %s", path, ev5_error());
@@ -131,7 +133,7 @@ static int compare(const struct request *request, struct ev5_view views[EV5_SIDE
 	return err;
 }
 
-static int diff_files(const struct request *request, const char **paths)
+static int diff_files(const struct request *request, char **paths)
 {
 	const char *path = request->path ?: request->format == HTML ? "ev5prof-diff.html" : NULL;
 	struct ev5_view_options second;
@@ -140,7 +142,7 @@ static int diff_files(const struct request *request, const char **paths)
 	struct output output;
 	int err;
 
-	if (output_open(&output, path, &(struct ev5_names){ paths, EV5_SIDES }))
+	if (output_open(&output, path))
 		return -1;
 	output.keep_old = path != request->path;
 	if (open_side(before, copy_options(request->view), paths[EV5_BEFORE])) {
@@ -169,7 +171,7 @@ static int run(int argc, char **argv)
 		return -1;
 	if (request.format < 0)
 		request.format = format_of_name(request.path);
-	return diff_files(&request, (const char *[]){ argv[optind], argv[optind + 1] });
+	return diff_files(&request, argv + optind);
 }
 
 const struct command diff_command = {

@@ -46,7 +46,7 @@ static int export(enum format format, const char *path, const struct ev5_view_op
 	struct ev5_view view;
 	int err;
 
-	if (output_open(&output, path ?: formats[format].default_path, &options->inputs))
+	if (output_open(&output, path ?: formats[format].default_path))
 		return -1;
 	output.keep_old = !path;
 	err = ev5_view_open(&view, options) ?: write_view(format, &view, &output);
@@ -87,6 +87,7 @@ static int run(int argc, char **argv)
 		return ev5_misuse("name a format: -f folded, pprof, perf, gmon or html");
 	format = expect_arguments(argc, argv, 0, 0) ?: parse_choice(name, "-f", names, FORMATS);
 	wanted.loading.apart = format == PERF;
+	wanted.loading.ignore_cpus = format != PERF;
 	/* perf finds inlined functions itself. */
 	wanted.inline_functions &= format != PERF;
 	return format < 0 ? -1 : export(format, path, &wanted);

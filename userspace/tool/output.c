@@ -31,24 +31,25 @@ static void remove_on_signals(const char *path)
 	signal(SIGXFSZ, SIG_IGN);
 }
 
-static bool is_file(const struct stat *file, const char *path)
+static bool is_standard_output(const struct stat *file)
 {
 	struct stat other;
 
-	return !(strcmp(path, "-") ? stat(path, &other) : fstat(STDIN_FILENO, &other)) &&
-	       file->st_dev == other.st_dev && file->st_ino == other.st_ino;
+	return !fstat(STDOUT_FILENO, &other) && file->st_dev == other.st_dev &&
+	       file->st_ino == other.st_ino;
 }
 
-static bool is_input(const char *path, const struct ev5_names *inputs)
+/* By its content, which also covers links and the files of a collector's folder. */
+static bool is_profile(const char *path)
 {
-	struct stat file;
+	char start[sizeof(EV5_FILE_MAGIC)] = {};
+	int fd = ev5_open_regular(AT_FDCWD, path, 0);
+	bool has_magic = fd >= 0 && read(fd, start, sizeof(start) - 1) > 0 &&
+			 !strcmp(start, EV5_FILE_MAGIC);
 
-	if (stat(path, &file) || !S_ISREG(file.st_mode))
-		return false;
-	ev5_each(input, inputs)
-		if (is_file(&file, *input))
-			return true;
-	return !inputs->count && is_file(&file, EV5_DEFAULT_FILE);
+	if (fd >= 0)
+		close(fd);
+	return has_magic;
 }
 
 static int fail_to_write(const struct output *output)
@@ -81,7 +82,7 @@ static FILE *open_temporary(struct output *output, mode_t mode)
 	return fdopen(fd, "w");
 }
 
-int output_open(struct output *output, const char *path, const struct ev5_names *inputs)
+int output_open(struct output *output, const char *path)
 {
 	mode_t mask = umask(0);
 	struct stat old;
@@ -90,12 +91,12 @@ int output_open(struct output *output, const char *path, const struct ev5_names 
 	*output = (struct output){ .file = stdout };
 	if (!path || !strcmp(path, "-"))
 		return 0;
-	if (is_input(path, inputs))
-		return ev5_fail("%s is the profile itself: choose another name with -o", path);
+	if (is_profile(path))
+		return ev5_fail("%s is a profile itself: choose another name with -o", path);
 	output->path = path;
 	if (stat(path, &old))
 		output->file = open_temporary(output, NEW_FILE_MODE & ~mask);
-	else if (!S_ISREG(old.st_mode) || is_file(&old, "/dev/stdout"))
+	else if (!S_ISREG(old.st_mode) || is_standard_output(&old))
 		output->file = fopen(path, "ae");
 	else
 		output->file = access(path, W_OK) ? NULL :

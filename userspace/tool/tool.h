@@ -89,7 +89,8 @@ void say_totals(const struct ev5_account *totals, const char *output);
 	{ "charge-syscalls", no_argument, NULL, OPTION_CHARGE_SYSCALLS }
 #define INLINE_OPTION	{ "inline", no_argument, NULL, OPTION_INLINE }
 #define VIEW_USAGE									\
-	"  -i FILE             the profile (default: ev5prof.data)\n"			\
+	"  -i FILE|DIR         the profile (default: ev5prof.data); several, or a\n"	\
+	"                      collector's folder, are merged\n"				\
 	VIEW_FILTER_USAGE
 #define VIEW_FILTER_USAGE								\
 	"  -s SOURCE           the source (default: the first recorded)\n"		\
@@ -115,8 +116,8 @@ struct output {
 	bool keep_old;
 };
 
-/* Refuses a @path that is one of @inputs. NULL and "-" are standard output. */
-int output_open(struct output *output, const char *path, const struct ev5_names *inputs);
+/* Refuses to replace a profile. NULL and "-" are standard output. */
+int output_open(struct output *output, const char *path);
 /* Publishes the file unless @err is set, and returns that or an error of its own. */
 int output_close(struct output *output, int err);
 

@@ -44,7 +44,8 @@ struct ev5_perf_layout {
 	struct ev5_map windows;
 	/* From a space and a location to its address. */
 	struct ev5_map addresses;
-	/* The sizes that kernel symbols were given, and for each true size the next to try. */
+	/* Sizes of kernel symbols: by function, as a set, and the next to try for a true size. */
+	struct ev5_map given_sizes;
 	struct ev5_map taken_sizes;
 	struct ev5_map next_sizes;
 	/* From an object and a pid, or no pid, to its last mapping; and to the ones before. */
@@ -111,6 +112,7 @@ int ev5_perf_layout_close(struct ev5_perf_layout *layout)
 	free(layout->mappings_before);
 	ev5_map_free(&layout->space_ids);
 	ev5_map_free(&layout->windows);
+	ev5_map_free(&layout->given_sizes);
 	ev5_map_free(&layout->taken_sizes);
 	ev5_map_free(&layout->next_sizes);
 	ev5_map_free(&layout->addresses);
@@ -162,6 +164,21 @@ static u64 find_mapping(const struct ev5_perf_layout *layout, const struct place
 	return 0;
 }
 
+/* At least @size, and no other function's. In a merge, a function is at several addresses. */
+static u64 unique_size(struct ev5_perf_layout *layout, u64 function, u64 size)
+{
+	u64 *given = ev5_map_at(&layout->given_sizes, function, 0), *next;
+
+	if (*given >= size)
+		return *given;
+	next = ev5_map_at(&layout->next_sizes, size, 0);
+	for (size = *next ?: size; (*ev5_map_at(&layout->taken_sizes, size, 0))++;)
+		size++;
+	*next = size + 1;
+	*given = size;
+	return size;
+}
+
 /*
  * The names go into the file, since the kallsyms at hand may be another boot's.
  * perf makes an object of the first symbol at an address and names it alike, so
@@ -171,14 +188,9 @@ static u64 find_mapping(const struct ev5_perf_layout *layout, const struct place
 static void name_in_kernel(struct ev5_perf_layout *layout, struct ev5_window window,
 			   const struct ev5_function *function)
 {
-	u64 *next = ev5_map_at(&layout->next_sizes, window.size, 0);
-
 	ev5_perf_kernel_symbol(layout->file, window,
 			       ev5_text(&layout->view->profile, function->object_name));
-	window.size = *next ?: window.size;
-	while ((*ev5_map_at(&layout->taken_sizes, window.size, 0))++)
-		window.size++;
-	*next = window.size + 1;
+	window.size = unique_size(layout, function - layout->view->functions.at, window.size);
 	ev5_perf_kernel_symbol(layout->file, window, function->name);
 	ev5_perf_kernel_symbol(layout->file, window, function->name);
 }

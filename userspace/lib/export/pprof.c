@@ -240,8 +240,7 @@ static const struct ev5_bytes *labels_of(struct pprof *pprof, u32 id)
 
 	if (labels->count)
 		return labels;
-	put_label(pprof, labels, "host", thread->host ? ev5_text(&view->profile, thread->host) :
-							ev5_fact_text(view, EV5_FACT_HOST), 0);
+	put_label(pprof, labels, "host", ev5_view_host(view, id), 0);
 	put_label(pprof, labels, "process", ev5_task_name(view, thread->process_name), 0);
 	put_label(pprof, labels, "thread", ev5_task_name(view, thread->name), 0);
 	put_label(pprof, labels, "pid", "", thread->pid);

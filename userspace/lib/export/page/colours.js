@@ -5,9 +5,9 @@
 
 /** A hue, how far a function's name may turn it, and a saturation. */
 const KINDS = {
-	program: { title: "Program", hue: 16, range: 20, saturation: 92 },
-	library: { title: "Library", hue: 42, range: 12, saturation: 82 },
-	kernel: { title: "Kernel", hue: 196, range: 20, saturation: 68 },
+	program: { title: "Program", hue: 12, range: 18, saturation: 92 },
+	library: { title: "Library", hue: 40, range: 9, saturation: 86 },
+	kernel: { title: "Kernel", hue: 198, range: 14, saturation: 68 },
 	jit: { title: "Generated code", hue: 125, range: 30, saturation: 48 },
 	unknown: { title: "Unknown", hue: 220, range: 0, saturation: 4 },
 };
@@ -29,16 +29,18 @@ class Palette {
 	constructor(profile, dark) {
 		this.profile = profile;
 		this.dark = dark;
-		this.text = dark ? "#f4f6f9" : "#1b2028";
+		this.text = dark ? "#e6e9ee" : "#1b2028";
 		this.neutral = dark ? "#2f3744" : "#e1e5eb";
 	}
 
-	/**
-	 * A `strength` of 0 is nearest to the background. Text is readable on all of them.
-	 * @param {number} hue @param {number} saturation @param {number} strength
-	 */
+	/** Coloured boxes are light in both themes. @param {string} fill */
+	textOn(fill) {
+		return fill === this.neutral ? this.text : "#14171c";
+	}
+
+	/** @param {number} hue @param {number} saturation @param {number} strength from 0 to 1 */
 	shade(hue, saturation, strength) {
-		return this.dark ? `hsl(${hue}, ${saturation * 0.72}%, ${24 + 18 * strength}%)` :
+		return this.dark ? `hsl(${hue}, ${saturation * 0.8}%, ${76 - 24 * strength}%)` :
 			`hsl(${hue}, ${saturation}%, ${88 - 24 * strength}%)`;
 	}
 

@@ -3,7 +3,7 @@
 /* exported Graph */
 /* global ALL, byId */
 
-const ROW = 20;
+const ROW = 19;
 const LEAST_ROWS = 5;
 const LEAST_WIDTH = 1;
 const PADDING = 4;
@@ -117,11 +117,13 @@ class Graph {
 		const width = Math.max(Math.round(cell.x + cell.width) - x - 1, LEAST_WIDTH / 2);
 		const room = Math.floor((width - 2 * PADDING) / this.letter);
 		const name = box.fn === ALL ? "all" : tree.profile.functions[box.fn].name;
+		const fill = palette.ofBox(box, marks);
 
-		pen.fillStyle = palette.ofBox(box, marks);
+		pen.fillStyle = fill;
 		pen.fillRect(x, y, width, ROW - 1);
-		pen.fillStyle = pen.strokeStyle = palette.text;
-		if (room > 2 || name.length <= room)
+		pen.fillStyle = palette.textOn(fill);
+		pen.strokeStyle = palette.text;
+		if (room > 3 || name.length <= room)
 			pen.fillText(name.length <= room ? name : `${name.slice(0, room - 1)}\u2026`,
 				x + PADDING, y + ROW / 2, width - 2 * PADDING);
 		if (cell === this.pointed)

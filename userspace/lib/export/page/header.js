@@ -28,8 +28,9 @@ function runFigures(column) {
 	const left = run.idle + run.filtered;
 
 	return [
-		figure(sourceTitle(run), weightText(column, allWeight),
-			`${run.user_percent.toFixed(1)}% in user mode`, run.synthetic ? "warning" : ""),
+		figure(run.source === "time" && !run.synthetic ? "CPU time" : sourceTitle(run),
+			weightText(column, allWeight), `${run.user_percent.toFixed(1)}% in user mode`,
+			run.synthetic ? "warning" : ""),
 		figure("Elapsed", durationText(run.elapsed_ns)),
 		figure("Samples", countText(allSamples), left ? `${countText(left)} more not shown` : ""),
 		figure("One sample", weightText(column, allSamples && Math.round(allWeight / allSamples))),
