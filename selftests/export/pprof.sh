@@ -41,7 +41,8 @@ test_lines_inlined_functions_and_demangled_names() {
 	use lines
 	export_as pprof --inline
 	agrees_with_report --inline
-	has ' shapes::circle::area\(int\)$' wanted
+	top 4 >below
+	has ' shapes::circle::area\(int\)$' below
 	has ' inlined$' wanted
 	report "${INPUTS[@]}" --by line
 	top 1 -lines >seen
@@ -57,7 +58,8 @@ test_mappings_have_build_ids_and_lead_to_the_code() {
 	has '^File: shares$' pprof.txt
 	has "^Build ID: $(readelf -n "$WORK/shares" | awk '/Build ID/ { print $3 }')$" pprof.txt
 	report "${INPUTS[@]}" --by address --symbol sixty
-	pprof -sample_index=0 -disasm sixty
+	# This pprof gives up on a file if the first address that it tries there is another file's.
+	pprof -sample_index=0 -show sixty -disasm sixty
 	has "^ +$(value '.rows[0] | "\(.samples) +\(.samples) +\(.address[2:])"'): " pprof.txt
 }
 

@@ -177,7 +177,9 @@ static u64 function_for(struct pprof *pprof, u32 function, bool inlined, u64 fil
 	*id = pprof->function_ids.count;
 	ev5_pb_number(&pprof->part, FUNCTION_ID, *id);
 	ev5_pb_number(&pprof->part, FUNCTION_NAME, string(pprof, own->name));
-	ev5_pb_number(&pprof->part, FUNCTION_SYSTEM_NAME, profile_string(pprof, mangled));
+	/* Where the two are equal, pprof strips whatever looks like C++'s brackets. */
+	if (strcmp(own->name, ev5_text(&pprof->view->profile, mangled)) != 0)
+		ev5_pb_number(&pprof->part, FUNCTION_SYSTEM_NAME, profile_string(pprof, mangled));
 	ev5_pb_number(&pprof->part, FUNCTION_FILE, file);
 	ev5_pb_nest(&pprof->profile, PROFILE_FUNCTION, &pprof->part);
 	return *id;

@@ -59,6 +59,20 @@ void ev5_grid_titles(struct ev5_grid *grid, const char *titles)
 	ev5_grid_end_row(grid);
 }
 
+/* Where the numbers leave no room for names, it is better that the terminal wraps the rows. */
+static size_t room_for(const struct ev5_grid *grid, FILE *out)
+{
+	size_t room = ev5_terminal_width(out), needed = 0, texts = 0;
+
+	ev5_each(column, &grid->columns) {
+		if (column->rigid)
+			needed += column->width + GAP;
+		else if (texts++ < 2)
+			needed += ev5_min(column->width, MIN_WIDTH) + GAP;
+	}
+	return needed - ev5_min(needed, GAP) <= room ? room : SIZE_MAX;
+}
+
 /* The last column is mostly the one that matters, and gives way half as readily. */
 static void narrow_columns(struct ev5_grid *grid, size_t room)
 {
@@ -123,7 +137,7 @@ static void print_row(const struct ev5_grid *grid, const struct ev5_cell *cells,
 void ev5_grid_print(struct ev5_grid *grid, FILE *out)
 {
 	bool has_colour = ev5_terminal_has_colour(out);
-	size_t room = ev5_terminal_width(out);
+	size_t room = room_for(grid, out);
 
 	narrow_columns(grid, room);
 	for (size_t first = 0, end = 1; first < grid->cells.count; first = end++) {
