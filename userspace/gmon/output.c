@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Names and writes the files. The buffers are static, since a handler's stack may be small. */
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "guard.h"
+#include "output.h"
+
+static struct sink {
+	int fd;
+	int err;
+	size_t used;
+	char bytes[64 << 10];
+} sink;
+
+static char path[PATH_MAX];
+
+static void flush(void)
+{
+	sink.err = sink.err ?: write_all(sink.fd, sink.bytes, sink.used);
+	sink.used = 0;
+}
+
+static void put(void *unused, const void *bytes, size_t size)
+{
+	if (sink.used + size > sizeof(sink.bytes))
+		flush();
+	memcpy(sink.bytes + sink.used, bytes, size);
+	sink.used += size;
+}
+
+/*
+ * STEM[-thread-TID][-LIBRARY]SUFFIX, so that the usual "gmon.out.*" and "PREFIX.*"
+ * match only files that gprof can sum.
+ */
+static int name_file(const struct settings *settings, const struct object *object, u32 thread,
+		     bool is_child)
+{
+	const char *directory = *settings->prefix == '/' ? "" : settings->directory;
+	bool is_library = object != objects, has_prefix = *settings->prefix;
+	struct ev5_words none = {};
+	int length;
+
+	length = snprintf(path, sizeof(path), "%s%s%s%s%s%s%s%s%s", directory, *directory ? "/" : "",
+			  has_prefix ? settings->prefix : "gmon",
+			  (thread ? ev5_words("-thread-%u", thread) : none).text,
+			  is_library ? "-" : "", is_library ? basename(object->path) : "",
+			  (object->namesakes ? ev5_words("-%u", object->namesakes + 1) : none).text,
+			  has_prefix ? "" : ".out",
+			  (has_prefix || is_child ? ev5_words(".%d", getpid()) : none).text);
+	return length < (int)sizeof(path) ? 0 : -ENAMETOOLONG;
+}
+
+static int put_histogram(const struct ev5_gmon_file *file, const struct object *object,
+			 const struct sheet *sheet)
+{
+	struct ev5_gmon_histogram histogram = object_layout(object);
+	size_t size = histogram.bins * sizeof(*histogram.samples);
+
+	histogram.sparse = sheet->thread;
+	histogram.samples = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (histogram.samples == MAP_FAILED)
+		return -errno;
+	tally_each(slot, &sheet->samples)
+		if (slot->value)
+			*ev5_gmon_bin(&histogram, slot->a) += slot->value;
+	if (!ev5_gmon_put_histogram(file, &histogram))
+		say("%s: an address has more hits than gprof can add up; try a longer EV5PROF_GMON_INTERVAL",
+		    path);
+	munmap(histogram.samples, size);
+	return 0;
+}
+
+static int write_sheet(const struct ev5_gmon_file *file, const struct object *object,
+		       const struct sheet *sheet)
+{
+	int err;
+
+	sink.fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
+	if (sink.fd < 0)
+		return -errno;
+	sink.err = 0;
+	ev5_gmon_put_header(file);
+	err = put_histogram(file, object, sheet);
+	tally_each(slot, &sheet->arcs)
+		ev5_gmon_put_arc(file, slot->a, slot->b, slot->value);
+	flush();
+	return close(sink.fd) ? -errno : err ?: sink.err;
+}
+
+/* Whoever reads the file later did not see the messages, so the unit repeats them. */
+static struct ev5_gmon_unit unit_of(const struct sampler *sampler)
+{
+	struct ev5_gmon_unit unit = ev5_gmon_unit(sampler->period, sampler->flags & EV5PROF_GMON_TIME,
+						  sampler->flags & EV5PROF_GMON_SYNTHETIC);
+	size_t length = strlen(unit.name);
+
+	if (sampler->flags & EV5PROF_GMON_PARTIAL)
+		snprintf(unit.name + length, sizeof(unit.name) - length, "%s",
+			 length + strlen(" (part)") < sizeof(unit.name) ? " (part)" : "(p)");
+	return unit;
+}
+
+int output_write(const struct settings *settings, const struct sampler *sampler, bool is_child)
+{
+	struct ev5_gmon_file file = { put, NULL, sizeof(void *), unit_of(sampler) };
+	static const struct sheet empty;
+	int first_err = 0;
+
+	for_each_object(object) {
+		const struct sheet *sheet = object->sheets ?: object == objects ? &empty : NULL;
+
+		for (; sheet; sheet = sheet->next) {
+			int err = name_file(settings, object, sheet->thread, is_child) ?:
+				  write_sheet(&file, object, sheet);
+
+			if (err && !first_err)
+				say("cannot write %s: %s; choose another place with EV5PROF_GMON_DIR",
+				    path, strerror(-err));
+			first_err = first_err ?: err;
+		}
+	}
+	return first_err;
+}
