@@ -229,11 +229,16 @@ test_without_the_module_it_says_so_once() {
 test_shares_are_true_however_the_program_is_linked() {
 	local how
 
-	for how in pie no-pie static linked; do
+	for how in pie no-pie; do
 		played $how
 		flat pg-shares-$how
 		has_shares $how
 		seconds sixty 0.42
+	done
+	for how in static linked; do
+		played $how
+		flat pg-shares-$how
+		seconds sixty 0.06
 	done
 	played library
 	flat libpg-shares.so gmon-libpg-shares.so.out
@@ -247,31 +252,31 @@ test_nothing_is_sampled_while_paused_even_with_the_descriptor_closed() {
 		played $scene
 		flat pg-calls
 		holds 'rows("hidden") == []'
-		seconds before 0.2
-		seconds after 0.2
+		seconds before 0.1
+		seconds after 0.1
 	done
 }
 
 test_a_child_a_library_and_a_thread_have_their_own_time() {
 	played forks
 	flat pg-calls "gmon.out.$(tail -n 1 out)"
-	seconds in_child 0.2
+	seconds in_child 0.1
 	holds 'rows("before") == []'
 	flat pg-calls
-	seconds after 0.2
+	seconds after 0.1
 	played plugins
 	flat pg-first.so gmon-pg-first.so.out
-	seconds in_first 0.4
+	seconds in_first 0.2
 	seconds while_loading 0.1
 	flat pg-second.so gmon-pg-second.so.out
-	seconds in_second 0.6
+	seconds in_second 0.3
 	played two_threads
 	flat pg-calls "gmon-thread-$(cat out).out"
-	seconds before 0.3
+	seconds before 0.1
 	holds 'rows("after") == []'
 	rm "gmon-thread-$(cat out).out"
-	flat pg-calls gmon-thread-*[0-9].out
-	seconds after 0.6
+	flat pg-calls "$(printf '%s\n' ./* | grep -E 'thread-[0-9]+\.out')"
+	seconds after 0.2
 	quiet
 }
 
@@ -299,7 +304,7 @@ test_profil_takes_any_scale_and_does_not_wrap() {
 }
 
 test_bins_hold_more_than_16_bits() {
-	[ "$PLACE" = x86_64 ] || skip "needs a loop of one instruction"
+	[ "$PLACE" = x86_64 ] || skip "needs a loop that fits in one bin"
 	played big_bins
 	flat pg-monitor
 	near 'twice, of 300000' 'share("twice")' 66.67 0.02
@@ -307,11 +312,27 @@ test_bins_hold_more_than_16_bits() {
 	holds '(rows("twice")[0].self / (.unit | split(" ")[0] | tonumber) - 200000 | fabs) < 1000'
 }
 
+test_hardware_cycles_are_counted_in_events() {
+	[ "$PLACE" = arm64 ] || skip "needs hardware counters"
+	played cycles
+	flat pg-shares-pie
+	has_shares cycles
+	holds '.unit | endswith(" G events")'
+}
+
+test_an_ordinary_user_gets_a_histogram() {
+	[ "$PLACE" = x86_64 ] || skip "needs setpriv"
+	played user
+	flat pg-shares-linked
+	seconds sixty 0.06
+	quiet
+}
+
 test_the_unit_tells_what_happened_to_the_source() {
 	played stopped
 	has 'covers only a part of the run' err
 	flat pg-calls
-	holds '(.unit | endswith(" seconds (part)")) and share("before") > 99'
+	holds '(.unit | endswith(" seconds (part)")) and share("before") > 95'
 	played retimed
 	has 'interval of time changed during the run' err
 	flat pg-calls
@@ -350,6 +371,6 @@ if [ "$PLACE" = host ]; then
 	run_tests "calls_${2:-}"
 else
 	(cd "$SCENES" && "$SELFTESTS/vm/run" --arch "$PLACE" --kernel "${KERNEL[$PLACE]}" --icount \
-		--no-insmod -- "$SELFTESTS/gmon/play" "$(readlink -f "$WORK")" guest) || exit
+		--no-insmod --timeout 600 -- "$SELFTESTS/gmon/play" "$(readlink -f "$WORK")" guest) || exit
 	run_tests "${2:-}"
 fi

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -129,6 +130,11 @@ static NOINLINE double weigh(long a, long b, long c, long d, long e, long f, pai
 #define WEIGH()	assert(weigh(1, 2, 3, 4, 5, 6, (pair){ 1, 8 }, (pair){ 2, 7 }, (pair){ 3, 6 },	\
 	(pair){ 4, 5 }, (pair){ 5, 4 }, (pair){ 6, 3 }, (pair){ 7, 2 }, (pair){ 8, 1 }) == 120295)
 
+static void descriptor(void)
+{
+	printf("%d\n", open("/dev/null", O_RDONLY));
+}
+
 /* Every call is of a new arc, and there are enough to outgrow a table. */
 static void undisturbed(void)
 {
@@ -145,7 +151,7 @@ static void undisturbed(void)
 	assert(!getitimer(ITIMER_PROF, &timer) && !timer.it_value.tv_usec);
 	assert(!sigprocmask(SIG_BLOCK, NULL, &blocked) && !sigismember(&blocked, SIGTERM));
 	assert(dlsym(RTLD_NEXT, "moncontrol") == (void *)moncontrol);
-	printf("%d\n", open("/dev/null", O_RDONLY));
+	descriptor();
 }
 
 static void on_switch(int signal)
@@ -238,8 +244,13 @@ static void two_threads(void)
 /* Works before and after a command. */
 static void around(void)
 {
+	char *command[] = { "bash", "-c", getenv("BETWEEN"), NULL };
+	pid_t child;
+	int status;
+
 	before(number * MS);
-	assert(!system(getenv("BETWEEN")));
+	assert(!posix_spawnp(&child, *command, NULL, NULL, command, environ));
+	assert(waitpid(child, &status, 0) == child && !status);
 	after(number * MS);
 }
 
@@ -252,7 +263,7 @@ int main(int argc, char **argv)
 	} scenes[] = {
 		SCENE(threads), SCENE(churn), SCENE(sites), SCENE(signals), SCENE(undisturbed),
 		SCENE(paused), SCENE(closed), SCENE(forks), SCENE(plugins), SCENE(two_threads),
-		SCENE(around),
+		SCENE(around), SCENE(descriptor),
 	};
 	size_t i = 0;
 

@@ -139,11 +139,11 @@ static void scales(void)
 }
 
 #ifdef __x86_64__
-/* The loop is one instruction, and so lies in one bin. */
+/* The loop is four bytes, and so lies in one bin. */
 #define ONE_BIN(name)								\
 	static NOINLINE void name(unsigned long rounds)				\
 	{									\
-		asm volatile(".p2align 2; 1: loop 1b" : "+c"(rounds));		\
+		asm volatile(".p2align 2; 1: nop; nop; loop 1b" : "+c"(rounds));	\
 	}
 
 ONE_BIN(twice)
@@ -154,7 +154,7 @@ static void run_until(void (*loop)(unsigned long rounds), uint64_t samples)
 	struct ev5prof_gmon_result result = {};
 
 	while (result.samples < samples) {
-		loop((samples - result.samples) * 2000 + 2000);
+		loop((samples - result.samples) * 1000 + 1000);
 		assert(!ev5prof_gmon_flush(&result));
 	}
 }
