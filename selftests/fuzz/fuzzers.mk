@@ -6,9 +6,12 @@ include userspace/build.mk
 FUZZ := build/fuzz
 FUZZ_FLAGS := -O1 -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_CC := clang $(LANGUAGE) -Iselftests $(FUZZ_FLAGS)
-# Only what the parsers reach, since instrumented code is slow to compile.
-FUZZED := $(wildcard $(patsubst %,userspace/lib/%.c,util/* profile/* symbols/* view/* values/* \
-	device/* emu/* export/folded export/common))
+# The parsers and the views are instrumented. That is slow to compile, so the rest, which
+# they hardly reach, comes from the ordinary library.
+FUZZED := $(wildcard $(patsubst %,userspace/lib/%.c,util/* profile/* view/* device/raw device/rings \
+	device/*names emu/lines emu/trace emu/script symbols/jit_map symbols/symtab symbols/images \
+	symbols/naming values/load values/listing values/describe values/table values/summary \
+	export/folded))
 FUZZ_OBJECTS := $(patsubst %.c,$(FUZZ)/obj/%.o,$(FUZZED) $(MODEL_SOURCES) selftests/fuzz/fuzz.c)
 
 .SECONDARY:
@@ -20,7 +23,7 @@ $(FUZZ)/fuzzed.a: $(FUZZ_OBJECTS)
 	@rm -f $@
 	$(AR) rcs $@ $^
 
-$(FUZZ)/bin/%: $(FUZZ)/obj/selftests/fuzz/%.o $(FUZZ)/fuzzed.a
+$(FUZZ)/bin/%: $(FUZZ)/obj/selftests/fuzz/%.o $(FUZZ)/fuzzed.a $(LIBRARY)
 	@mkdir -p $(@D)
 	$(FUZZ_CC) -fsanitize=fuzzer -Wl,--wrap=ev5_binary_open -o $@ $^ $(LIBS)
 

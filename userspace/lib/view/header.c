@@ -2,6 +2,7 @@
 #include <time.h>
 
 #include "device/names.h"
+#include "util/terminal.h"
 #include "view/report.h"
 
 #define PS_PER_NS	1000
@@ -116,41 +117,27 @@ static size_t list_blind_spots(const struct ev5_view *view, const char *spots[MA
 	return count;
 }
 
-static __printf(3, 4) void print_line(FILE *out, const char *title, const char *format, ...)
-{
-	va_list args;
-	char *line;
-
-	va_start(args, format);
-	line = ev5_format_list(format, args);
-	va_end(args);
-	fprintf(out, "%-10s", title);
-	ev5_print_escaped(out, line);
-	fputc('\n', out);
-	free(line);
-}
-
 static void print_source(const struct ev5_view *view, u32 id, FILE *out)
 {
 	const struct ev5_source *source = source_at(view, id);
 	const struct ev5_merged_source *merged = &view->merged.sources[id];
 	bool is_time = source->flags & EV5PROF_SOURCE_TIME_UNIT;
 
-	print_line(out, "Source", "%s%s, counted as %s%s", ev5_text(&view->profile, source->name),
-		   source->flags & EV5PROF_SOURCE_SYNTHETIC ? " (synthetic)" : "",
-		   ev5_text(&view->profile, source->counted),
-		   source->precise_ip ? ev5_words(" with precise_ip %llu", source->precise_ip).text : "");
+	ev5_print_titled(out, "Source", "%s%s, counted as %s%s", ev5_text(&view->profile, source->name),
+			 source->flags & EV5PROF_SOURCE_SYNTHETIC ? " (synthetic)" : "",
+			 ev5_text(&view->profile, source->counted),
+			 source->precise_ip ? ev5_words(" with precise_ip %llu", source->precise_ip).text : "");
 	if (ev5_intervals_differ(merged)) {
-		print_line(out, "Interval", "from %s to %s, by file",
-			   ev5_interval_words(merged->shortest_interval, is_time).text,
-			   ev5_interval_words(merged->longest_interval, is_time).text);
+		ev5_print_titled(out, "Interval", "from %s to %s, by file",
+				 ev5_interval_words(merged->shortest_interval, is_time).text,
+				 ev5_interval_words(merged->longest_interval, is_time).text);
 		return;
 	}
-	print_line(out, "Interval", "requested %s, granted %s (%llu x %llu), %s jitter",
-		   source->has_request ? ev5_interval_words(source->request, is_time).text :
-					 "the default",
-		   ev5_interval_words(source->interval, is_time).text, source->event_count,
-		   source->ticks, source->flags & EV5PROF_SOURCE_JITTER ? "with" : "without");
+	ev5_print_titled(out, "Interval", "requested %s, granted %s (%llu x %llu), %s jitter",
+			 source->has_request ? ev5_interval_words(source->request, is_time).text :
+					       "the default",
+			 ev5_interval_words(source->interval, is_time).text, source->event_count,
+			 source->ticks, source->flags & EV5PROF_SOURCE_JITTER ? "with" : "without");
 }
 
 static void print_samples(const struct ev5_view *view, u32 id, FILE *out)
@@ -158,10 +145,10 @@ static void print_samples(const struct ev5_view *view, u32 id, FILE *out)
 	const struct ev5_sums *sums = &view->sums[id];
 	const struct ev5_account *account = &sums->account;
 
-	print_line(out, "Samples", "%llu%s%s, %llu lost (%llu taken = %llu kept + %llu outside the target + %llu lost)",
-		   sums->samples, ev5_if_any(sums->idle_samples, "idle").text,
-		   ev5_if_any(sums->filtered_samples, "filtered out").text, ev5_account_lost(account),
-		   account->taken, account->kept, account->outside, ev5_account_lost(account));
+	ev5_print_titled(out, "Samples", "%llu%s%s, %llu lost (%llu taken = %llu kept + %llu outside the target + %llu lost)",
+			 sums->samples, ev5_if_any(sums->idle_samples, "idle").text,
+			 ev5_if_any(sums->filtered_samples, "filtered out").text, ev5_account_lost(account),
+			 account->taken, account->kept, account->outside, ev5_account_lost(account));
 }
 
 static void print_cpu_time(const struct ev5_view *view, FILE *out)
@@ -175,8 +162,8 @@ static void print_cpu_time(const struct ev5_view *view, FILE *out)
 	else if (counted || sampled)
 		time = ev5_words("%s%s", ev5_duration_words(counted ?: sampled).text,
 				 counted ? "" : " by the samples");
-	print_line(out, "CPU time", "%s, %.1f%% in user mode; %s elapsed", time.text,
-		   user_percent(view, view->source), ev5_duration_words(elapsed_ns(view)).text);
+	ev5_print_titled(out, "CPU time", "%s, %.1f%% in user mode; %s elapsed", time.text,
+			 user_percent(view, view->source), ev5_duration_words(elapsed_ns(view)).text);
 }
 
 static void print_method(const struct ev5_view *view, FILE *out)
@@ -184,16 +171,16 @@ static void print_method(const struct ev5_view *view, FILE *out)
 	u64 bucket_bytes = number(view, EV5_FACT_BUCKET_BYTES);
 
 	if (view->merged.cycles_differ)
-		print_line(out, "Back end", "%s, with cycles that differ; time is counted in those of %llu ps",
-			   backend_name(view), number(view, EV5_FACT_CYCLE_PS));
+		ev5_print_titled(out, "Back end", "%s, with cycles that differ; time is counted in those of %llu ps",
+				 backend_name(view), number(view, EV5_FACT_CYCLE_PS));
 	else
-		print_line(out, "Back end", "%s, with a cycle of %llu ps", backend_name(view),
-			   number(view, EV5_FACT_CYCLE_PS));
+		ev5_print_titled(out, "Back end", "%s, with a cycle of %llu ps", backend_name(view),
+				 number(view, EV5_FACT_CYCLE_PS));
 	if (bucket_bytes)
-		print_line(out, "Counts", "a zoom, aggregated in the kernel in buckets of %llu byte%s",
-			   bucket_bytes, bucket_bytes == 1 ? "" : "s");
+		ev5_print_titled(out, "Counts", "a zoom, aggregated in the kernel in buckets of %llu byte%s",
+				 bucket_bytes, bucket_bytes == 1 ? "" : "s");
 	else if (number(view, EV5_FACT_AGGREGATED))
-		print_line(out, "Counts", "aggregated in the kernel, so single samples have no times");
+		ev5_print_titled(out, "Counts", "aggregated in the kernel, so single samples have no times");
 }
 
 void ev5_header_print(struct ev5_view *view, FILE *out)
@@ -202,16 +189,16 @@ void ev5_header_print(struct ev5_view *view, FILE *out)
 	size_t count = list_blind_spots(view, spots);
 
 	ev5_note_gaps(view);
-	print_line(out, "Date", "%s on %s (Linux %s)", date_words(number(view, EV5_FACT_DATE)).text,
-		   text(view, EV5_FACT_HOST), text(view, EV5_FACT_KERNEL));
+	ev5_print_titled(out, "Date", "%s on %s (Linux %s)", date_words(number(view, EV5_FACT_DATE)).text,
+			 text(view, EV5_FACT_HOST), text(view, EV5_FACT_KERNEL));
 	if (view->merged.files.count)
-		print_line(out, "Merged", "%zu file%s from %zu host%s, within %s",
-			   view->merged.files.count, view->merged.files.count == 1 ? "" : "s",
-			   view->merged.hosts.count, view->has_hosts ? "s" : "",
-			   ev5_duration_words(view->merged.span_ns).text);
-	print_line(out, "Command", "%s", *text(view, EV5_FACT_COMMAND) ? text(view, EV5_FACT_COMMAND) :
-									 "none");
-	print_line(out, "Target", "%s%s", text(view, EV5_FACT_TARGET), modes_words(view));
+		ev5_print_titled(out, "Merged", "%zu file%s from %zu host%s, within %s",
+				 view->merged.files.count, view->merged.files.count == 1 ? "" : "s",
+				 view->merged.hosts.count, view->has_hosts ? "s" : "",
+				 ev5_duration_words(view->merged.span_ns).text);
+	ev5_print_titled(out, "Command", "%s", *text(view, EV5_FACT_COMMAND) ? text(view, EV5_FACT_COMMAND) :
+									       "none");
+	ev5_print_titled(out, "Target", "%s%s", text(view, EV5_FACT_TARGET), modes_words(view));
 	print_method(view, out);
 	for (u32 id = 1; id <= view->sources; id++) {
 		print_source(view, id, out);
@@ -219,8 +206,10 @@ void ev5_header_print(struct ev5_view *view, FILE *out)
 	}
 	print_cpu_time(view, out);
 	for (size_t i = 0; i < count; i++)
-		print_line(out, "Beware", "%s", spots[i]);
-	ev5_print_notes(view, "Note      ", out);
+		ev5_print_titled(out, "Beware", "%s", spots[i]);
+	for (size_t id = 1; id < ev5_rows(&view->profile, EV5_NOTES); id++)
+		ev5_print_titled(out, "Note", "%s",
+				 ev5_text(&view->profile, ev5_note_at(&view->profile, id)->text));
 }
 
 static void json_account(struct json_object *json, const struct ev5_account *account)
