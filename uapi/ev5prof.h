@@ -397,7 +397,8 @@ struct ev5prof_pause {
  * @max_depth: the most frames in a sample, its PC included
  * @ring_bytes: per CPU; a power of two
  * @watermark: a waiting reader is woken when a ring holds this many bytes
- * @stack_bytes: the most user stack to copy; a multiple of 8
+ * @stack_bytes: the most user stack to copy; a multiple of 8. For an unprivileged
+ *               client it is lowered to 64 KiB and written back
  * @notice_bytes: out: the size of the notice ring
  * @ring_stride: out: the notice ring is mapped at offset 0, and CPU n's ring at
  *               n + 1 times this

@@ -175,7 +175,7 @@ static void pmu_stop(unsigned int cpu, unsigned int index)
 	perf_event_release_kernel(counter->event);
 	/* The release's IPI can land in a software event just before it calls the handler. */
 	if (counter->lag == MAX_LAG)
-		synchronize_rcu();
+		synchronize_rcu_expedited();
 	counter->event = NULL;
 }
 

@@ -12,6 +12,8 @@
 #define DEFAULT_RING_SAMPLES	64
 /* Each of a table's logs keeps one entry while the next sample is built. */
 #define LEAST_TABLE_SAMPLES	4
+/* An unprivileged client's default rings, or tables, take at most this part of the limit. */
+#define DEFAULT_SHARES		4
 #define NOTICE_BYTES		SZ_64K
 #define BOTH_MODES		(EV5PROF_CONFIG_NO_USER | EV5PROF_CONFIG_NO_KERNEL)
 /* Samples with these would all be different. */
@@ -39,11 +41,23 @@ static int choose_format(struct ev5_client *client, struct ev5prof_config *confi
 	return 0;
 }
 
+/* With many CPUs, the usual size would not fit within an unprivileged user's limit. */
+static u64 default_size(const struct ev5_client *client, u64 usual, u64 least)
+{
+	u64 share = EV5_MAX_USER_BYTES / DEFAULT_SHARES / num_present_cpus();
+
+	if (ev5_is_privileged(&client->rights))
+		return usual;
+	return min(usual, roundup_pow_of_two(max3(share / 2 + 1, least, (u64)PAGE_SIZE)));
+}
+
 static int choose_ring_size(struct ev5_client *client, struct ev5prof_config *config)
 {
 	u64 roomy = roundup_pow_of_two((u64)client->room_needed * DEFAULT_RING_SAMPLES);
 
-	config->ring_bytes = config->ring_bytes ?: max_t(u64, DEFAULT_RING_BYTES, roomy);
+	config->ring_bytes = config->ring_bytes ?:
+			     default_size(client, max_t(u64, DEFAULT_RING_BYTES, roomy),
+					  2ULL * client->room_needed);
 	config->watermark = config->watermark ?: config->ring_bytes / 4;
 	if (config->ring_bytes > EV5_MAX_RING_BYTES)
 		return -ERANGE;
@@ -60,14 +74,15 @@ static int choose_ring_size(struct ev5_client *client, struct ev5prof_config *co
 
 static int choose_table_size(struct ev5_client *client, struct ev5prof_config *config)
 {
+	u64 least = LEAST_TABLE_SAMPLES * ev5_slot_size(client->longest_sample);
+
 	if (!(config->flags & EV5PROF_CONFIG_TABLE))
 		return config->table_bytes ? -EINVAL : 0;
-	config->table_bytes = config->table_bytes ?: DEFAULT_TABLE_BYTES;
+	config->table_bytes = config->table_bytes ?: default_size(client, DEFAULT_TABLE_BYTES, least);
 	if (config->table_bytes > EV5_MAX_RING_BYTES)
 		return -ERANGE;
 	if (config->flags & UNCOUNTABLE || !is_power_of_2(config->table_bytes) ||
-	    config->table_bytes < PAGE_SIZE ||
-	    config->table_bytes < LEAST_TABLE_SAMPLES * ev5_slot_size(client->longest_sample))
+	    config->table_bytes < PAGE_SIZE || config->table_bytes < least)
 		return -EINVAL;
 	return 0;
 }

@@ -10,6 +10,8 @@
 
 /* The other slots are kept for privileged clients. */
 #define MAX_UNPRIVILEGED_CLIENTS	48
+/* As in perf. Longer copies, for many clients, would keep a CPU in NMI for milliseconds. */
+#define MAX_USER_STACK_BYTES		(64U << 10)
 #define KERNEL_FLAGS	(EV5PROF_CONFIG_KERNEL_STACK | EV5PROF_CONFIG_KERNEL_VALUES)
 
 /* Free while it has no clients. */
@@ -158,6 +160,7 @@ int ev5_rights_limit_config(const struct ev5_rights *rights, struct ev5prof_conf
 		if (config->flags & EV5PROF_CONFIG_NO_USER)
 			return -EPERM;
 		config->flags = (config->flags & ~KERNEL_FLAGS) | EV5PROF_CONFIG_NO_KERNEL;
+		config->stack_bytes = min(config->stack_bytes, MAX_USER_STACK_BYTES);
 	}
 	if (config->flags & EV5PROF_CONFIG_KERNEL_VALUES)
 		return security_locked_down(LOCKDOWN_PERF);

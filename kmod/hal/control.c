@@ -8,6 +8,9 @@
 #include "hal/interval.h"
 #include "hal/overflow.h"
 
+/* A privileged start joins unprivileged holds at up to this many times its own rate. */
+#define MAX_FLOOD	16
+
 struct ev5_machine ev5_machine __read_mostly;
 
 static struct ev5prof_interval stored_intervals[EV5_SOURCE_SLOTS];
@@ -388,16 +391,36 @@ static void end_holds(struct ev5_counter *counter, struct ev5_hold *only, unsign
 	     EV5PROF_CHANGE_STOPPED);
 }
 
+/* Or else anyone could starve a privileged start with a long interval, or flood it. */
+static bool suits(const struct ev5_program *running, const struct ev5_program *wanted)
+{
+	return running->interval.events <= wanted->interval.events &&
+	       running->interval.events >= wanted->interval.events / MAX_FLOOD;
+}
+
+/* Returns whether there were any. */
+static bool displace_all(const struct ev5_caller *caller)
+{
+	struct ev5_counter *counter;
+	bool any = false;
+
+	for_each_counter(counter) {
+		if (ev5_counter_runs(counter) && may_displace(caller, counter)) {
+			end_holds(counter, NULL, EV5_NO_CLIENT);
+			any = true;
+		}
+	}
+	return any;
+}
+
 /* Clears the way for a start, or changes nothing. */
 static int make_way(const struct ev5_caller *caller, const struct ev5_program *program, u32 flags)
 {
 	struct ev5_counter *counter = running_counter(program->source);
 	unsigned long blocking = blocking_counters(program);
 
-	/* With a long interval, anyone could otherwise starve a privileged start. */
 	if (counter && (!can_join(&counter->program, program, flags) ||
-			(may_displace(caller, counter) &&
-			 counter->program.interval.events > program->interval.events)))
+			(may_displace(caller, counter) && !suits(&counter->program, program))))
 		blocking |= BIT(counter->index);
 	if (find_blocker(caller, blocking) != EV5PROF_NONE)
 		return -EBUSY;
@@ -451,6 +474,9 @@ int ev5_hal_start(const struct ev5_caller *caller, struct ev5prof_start *start,
 		holder.slot = EV5_NO_CLIENT;
 	mutex_lock(&ev5_hal_mutex);
 	err = start_locked(&holder, start, cpus);
+	/* The other counters' holds may have taken the last of the hardware. */
+	if (err == -ENOSPC && displace_all(&holder))
+		err = start_locked(&holder, start, cpus);
 	mutex_unlock(&ev5_hal_mutex);
 	return err;
 }

@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "emu.h"
 #include "emu/trace.h"
-#include "tool.h"
+#include "part.h"
+#include "recording_options.h"
 
-enum { OPTION_DECIMAL = OPTION_FIRST_OWN };
+enum { OPTION_DECIMAL = OPTION_FIRST_AFTER_RECORDING };
 
 static int emu_replay(int argc, char **argv)
 {
 	static const struct option options[] = {
-		SAMPLING_OPTIONS, { "decimal", no_argument, NULL, OPTION_DECIMAL }, {}
+		SAMPLING_OPTIONS, SINK_OPTIONS, { "decimal", no_argument, NULL, OPTION_DECIMAL }, {}
 	};
 	struct ev5_sampling sampling = { .start_flags = EV5PROF_START_INSIST_JITTER };
 	struct ev5_account totals;
@@ -19,10 +20,11 @@ static int emu_replay(int argc, char **argv)
 	while ((option = next_option(argc, argv, "s:o:", options)) != OPTION_END) {
 		if (option == OPTION_DECIMAL)
 			decimal = true;
-		else if (take_sampling_option(&sampling, option))
+		else if (take_sink_option(&sampling, option))
 			return -1;
 	}
-	if (expect_arguments(argc, argv, 1, 1) || ev5_trace_open(&trace, argv[optind], decimal))
+	if (expect_arguments(argc, argv, 1, 1) || check_sinks(&sampling) ||
+	    ev5_trace_open(&trace, argv[optind], decimal))
 		return -1;
 	complete_sampling(&sampling);
 	err = ev5_replay(&trace, &sampling, &totals);
@@ -53,19 +55,9 @@ static int (*const parts[])(int argc, char **argv) = {
 
 static int run(int argc, char **argv)
 {
-	int part;
+	int part = parse_part(&argc, &argv, names, COUNT_OF(names));
 
-	if (next_option(argc, argv, "+", &(struct option){}) != OPTION_END ||
-	    expect_arguments(argc, argv, 1, argc))
-		return -1;
-	part = parse_choice(argv[optind], "emu", names, COUNT_OF(names));
-	if (part < 0)
-		return -1;
-	argc -= optind;
-	argv += optind;
-	/* Makes getopt begin anew. */
-	optind = 0;
-	return parts[part](argc, argv);
+	return part < 0 ? -1 : parts[part](argc, argv);
 }
 
 const struct command emu_command = {
@@ -78,8 +70,13 @@ const struct command emu_command = {
 	"  rates [EVENT=RATE]... [--json]\n"
 	"      show or set the synthetic events per cycle, such as loads=0.25\n"
 	"  replay TRACE|- [-s SOURCE[@INTERVAL]]... [-o FILE] [--user|--kernel] [--decimal]\n"
+	"         [--aggregate [--table SIZE] | --zoom 0xSTART-0xEND [--bucket BYTES]] [--ring SIZE]\n"
 	"      make a profile of lines like '0x120001000 user loads 300'; needs feed=manual\n"
 	"  run SCRIPT|-\n"
 	"      run trace lines, 'write PMCTR [MUX1 MUX2]' and 'clear BITS' on the model\n"
-	"      alone, with no module, and print its state after each\n", run
+	"      alone, with no module, and print its state after each\n\n"
+	"Examples:\n"
+	"  ev5prof emu read -C 0\n"
+	"  ev5prof emu rates loads=0.25\n"
+	"  ev5prof emu replay -s load-instructions@256 boot.trace\n", run
 };

@@ -1,36 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <unistd.h>
 
-#include "record/record.h"
-#include "tool.h"
+#include "recording_options.h"
 
-#define STACK_FLAGS	(EV5PROF_CONFIG_USER_FRAMES | EV5PROF_CONFIG_USER_STACK)
 #define ERASE_LINE	"\r\033[K"
-
-enum {
-	OPTION_STACKS = OPTION_FIRST_OWN,
-	OPTION_STACK_SIZE,
-	OPTION_MAX_DEPTH,
-	OPTION_CGROUP,
-	OPTION_NO_JITTER,
-	OPTION_RING,
-};
-
-static const struct option options[] = {
-	SAMPLING_OPTIONS,
-	{ "all", no_argument, NULL, 'a' },
-	{ "pid", required_argument, NULL, 'p' },
-	{ "tid", required_argument, NULL, 't' },
-	{ "cgroup", required_argument, NULL, OPTION_CGROUP },
-	{ "cpu", required_argument, NULL, 'C' },
-	{ "duration", required_argument, NULL, 'd' },
-	{ "stacks", required_argument, NULL, OPTION_STACKS },
-	{ "stack-size", required_argument, NULL, OPTION_STACK_SIZE },
-	{ "max-depth", required_argument, NULL, OPTION_MAX_DEPTH },
-	{ "no-jitter", no_argument, NULL, OPTION_NO_JITTER },
-	{ "ring", required_argument, NULL, OPTION_RING },
-	{}
-};
 
 static bool live_line_shown;
 
@@ -58,107 +31,13 @@ static void say_above_progress(const char *text)
 	say(text);
 }
 
-static int set_target(struct ev5_target *target, enum ev5_target_kind kind)
-{
-	if (target->cgroup || (target->kind != EV5_TARGET_COMMAND && target->kind != kind))
-		return ev5_misuse("choose one target among -a, -p, -t and --cgroup");
-	target->kind = kind;
-	return 0;
-}
-
-static int add_ids(struct ev5_target *target, enum ev5_target_kind kind, char *list)
-{
-	for (char *id; (id = strsep(&list, "\n, "));) {
-		u64 number;
-
-		if (ev5_parse_number(id, "a process or thread id", INT32_MAX, &number))
-			return -1;
-		*ev5_push(&target->ids) = number;
-	}
-	return set_target(target, kind);
-}
-
-static int set_stacks(struct ev5prof_config *config, const char *method)
-{
-	static const char *const methods[] = { "fp", "dwarf" };
-	int choice = parse_choice(method, "--stacks", methods, COUNT_OF(methods));
-
-	config->flags &= ~STACK_FLAGS;
-	config->flags |= EV5PROF_CONFIG_KERNEL_STACK |
-			 (choice ? EV5PROF_CONFIG_USER_STACK : EV5PROF_CONFIG_USER_FRAMES);
-	return choice < 0 ? -1 : 0;
-}
-
-/* To the module a zero means the default, so it is refused here. */
-static int take_size_option(struct ev5prof_config *config, int option)
-{
-	u64 size;
-
-	if (option == OPTION_MAX_DEPTH ? ev5_parse_number(optarg, "the depth", UINT32_MAX, &size) :
-					 ev5_parse_size(optarg, &size))
-		return -1;
-	if (!size)
-		return ev5_misuse("a size or a depth must be more than '%s'", optarg);
-	if (option == OPTION_MAX_DEPTH)
-		config->max_depth = size;
-	else if (option == OPTION_RING)
-		config->ring_bytes = size;
-	else
-		config->stack_bytes = (ev5_min(size, INT32_MAX) + 7) & ~7U;
-	return 0;
-}
-
-static int set_duration(struct ev5_recording *recording)
-{
-	if (ev5_parse_duration(optarg, &recording->duration_ns))
-		return -1;
-	return recording->duration_ns ? 0 : ev5_misuse("-d must be more than '%s'", optarg);
-}
-
-static int take_option(struct ev5_recording *recording, int option)
-{
-	struct ev5_sampling *sampling = &recording->sampling;
-	struct ev5_target *target = &recording->target;
-	static struct ev5_cpus cpus;
-
-	switch (option) {
-	case 'a':
-		return set_target(target, EV5_TARGET_ALL);
-	case 'p':
-		return add_ids(target, EV5_TARGET_PROCESSES, optarg);
-	case 't':
-		return add_ids(target, EV5_TARGET_THREADS, optarg);
-	case OPTION_CGROUP:
-		if (set_target(target, EV5_TARGET_CGROUP))
-			return -1;
-		target->cgroup = optarg;
-		return 0;
-	case 'C':
-		sampling->cpus = &cpus;
-		return ev5_parse_cpus(optarg, &cpus);
-	case 'd':
-		return set_duration(recording);
-	case 'g':
-	case OPTION_STACKS:
-		return set_stacks(&sampling->config, option == 'g' ? "fp" : optarg);
-	case OPTION_NO_JITTER:
-		sampling->start_flags = EV5PROF_START_INSIST_JITTER;
-		return 0;
-	case OPTION_STACK_SIZE:
-	case OPTION_MAX_DEPTH:
-	case OPTION_RING:
-		return take_size_option(&sampling->config, option);
-	default:
-		return take_sampling_option(sampling, option);
-	}
-}
-
 static int parse(struct ev5_recording *recording, int argc, char **argv)
 {
+	static const struct option options[] = { RECORDING_OPTIONS, {} };
 	int option;
 
-	while ((option = next_option(argc, argv, "+s:o:ap:t:C:d:g", options)) != OPTION_END)
-		if (take_option(recording, option))
+	while ((option = next_option(argc, argv, "+" RECORDING_LETTERS, options)) != OPTION_END)
+		if (take_recording_option(recording, option))
 			return -1;
 	if (optind < argc)
 		recording->argv = argv + optind;
@@ -167,7 +46,7 @@ static int parse(struct ev5_recording *recording, int argc, char **argv)
 	else if (recording->target.kind == EV5_TARGET_COMMAND)
 		return ev5_misuse("nothing to record: give a command ('ev5prof record -- make'), -a, -p, -t or --cgroup");
 	complete_sampling(&recording->sampling);
-	return 0;
+	return check_sinks(&recording->sampling);
 }
 
 static int run(int argc, char **argv)
@@ -191,21 +70,14 @@ static int run(int argc, char **argv)
 const struct command record_command = {
 	"record", "profile a command, a running process or the whole machine",
 	"record [OPTION]... [-- COMMAND...]\n\n"
-	"  -s SOURCE[@INTERVAL]  what to sample, up to three times (default: time)\n"
-	"  -g                    stacks by frame pointers; the same as --stacks fp\n"
-	"  --stacks dwarf        stacks by unwind tables, for code without frame pointers\n"
-	"  --stack-size SIZE     the most stack to copy for that (default: 64k)\n"
-	"  --max-depth N         the most frames (default: 127)\n"
-	"  -a                    all processes\n"
-	"  -p PID[,PID]...       these processes, and their later threads and children\n"
-	"  -t TID[,TID]...       these threads, likewise\n"
-	"  --cgroup DIR          a cgroup and those below it\n"
-	"  -C CPUS               only on these CPUs, such as 0,2-5\n"
-	"  -d DURATION           end after this long, and terminate the command\n"
-	"  --user, --kernel      only that mode\n"
-	"  --no-jitter           equal periods, at the risk of lockstep with the program\n"
-	"  --ring SIZE           the buffer for each CPU, a power of two\n"
+	RECORDING_USAGE
+	"  --aggregate           count equal samples in the kernel; they lose their times\n"
 	"  -o FILE               default: ev5prof.data; an existing one is kept as .old\n\n"
-	"With a target, a command only sets how long to record. Ctrl-C ends a recording\n"
-	"and keeps it.\n", run
+	"With a target, a command only sets how long to record. The end of -d terminates\n"
+	"it. Ctrl-C ends a recording and keeps it.\n\n"
+	"Examples:\n"
+	"  ev5prof record -g -- make\n"
+	"  ev5prof record -a -g --aggregate -d 10m\n"
+	"  ev5prof record -s dcache-misses@10k -p 1234\n"
+	"  ev5prof record --zoom libz.so.1.2.13 --bucket 16 -- git gc\n", run
 };

@@ -26,6 +26,17 @@ void ev5_device_close(struct ev5_device *device)
 	device->fd = -1;
 }
 
+static int fail_for_rights(const char *action)
+{
+	return ev5_fail("no permission to %s: that takes CAP_PERFMON, so run as root", action);
+}
+
+static int fail_for_quota(const struct ev5_device *device)
+{
+	return ev5_fail("the limit of an unprivileged user's buffers is %llu MiB: ask for smaller ones, or end another recording",
+			device->info.max_user_bytes >> 20);
+}
+
 static struct ev5prof_cpus pointer_to(const struct ev5_cpus *cpus)
 {
 	return (struct ev5prof_cpus){ (uintptr_t)cpus, cpus ? sizeof(*cpus) : 0 };
@@ -39,9 +50,11 @@ int ev5_device_query(struct ev5_device *device, const struct ev5_spec *spec,
 		.event = spec->event,
 		.uncovered = pointer_to(uncovered),
 	};
-	if (ioctl(device->fd, EV5PROF_IOC_QUERY, query))
-		return ev5_fail("cannot query %s: %s", ev5_spec_name(spec).text, strerror(errno));
-	return 0;
+	if (!ioctl(device->fd, EV5PROF_IOC_QUERY, query))
+		return 0;
+	if (errno == EPERM)
+		return fail_for_rights(ev5_words("count %s", ev5_spec_name(spec).text).text);
+	return ev5_fail("cannot query %s: %s", ev5_spec_name(spec).text, strerror(errno));
 }
 
 int ev5_fail_unavailable(const struct ev5_spec *spec, u32 reason)
@@ -61,6 +74,8 @@ struct ev5_words ev5_holder_words(const struct ev5prof_query *query)
 
 	if (query->flags & EV5PROF_SOURCE_PERSISTENT && query->holds == 1)
 		return ev5_words("a persistent start");
+	if (!*query->holder_name)
+		words = ev5_words("another user");
 	if (query->holds > 1)
 		return ev5_words("%s and %u more", words.text, query->holds - 1);
 	return words;
@@ -109,6 +124,10 @@ static int explain(struct ev5_device *device, const struct ev5_spec *spec, const
 	struct ev5prof_query query;
 	int cause = errno;
 
+	if (cause == EPERM)
+		return fail_for_rights(ev5_words("%s %s in this way", action, ev5_spec_name(spec).text).text);
+	if (cause == EDQUOT)
+		return fail_for_quota(device);
 	if (cause == ERANGE)
 		return fail_too_long(device, spec);
 	if (!ev5_device_query(device, spec, &query, NULL)) {
@@ -172,22 +191,35 @@ int ev5_device_stop(struct ev5_device *device, const struct ev5_spec *spec, bool
 	return errno == EBUSY ? fail_held_by_others(device, spec) : explain(device, spec, "stop");
 }
 
+static int explain_configure(const struct ev5_device *device, const struct ev5prof_config *config)
+{
+	if (errno == EDQUOT)
+		return fail_for_quota(device);
+	if (errno == EPERM)
+		return fail_for_rights("see the kernel's samples");
+	if (errno != EINVAL)
+		return ev5_fail("cannot make the buffers: %s; try smaller ones", strerror(errno));
+	if (config->table_bytes && !config->ring_bytes)
+		return ev5_fail("a table of %llu bytes will not do: it must be a power of two, a page or more, and hold four of the longest samples",
+				config->table_bytes);
+	return ev5_fail("a ring of %llu bytes%s will not do: it must be a power of two, a page or more, and hold two of the longest samples",
+			config->ring_bytes, config->table_bytes ? ", or else the table," : "");
+}
+
 int ev5_device_configure(struct ev5_device *device, struct ev5prof_config *config)
 {
 	const struct ev5prof_info *info = &device->info;
 
-	if (config->ring_bytes > info->max_ring_bytes)
-		return ev5_fail("a ring's limit is %llu MiB per CPU", info->max_ring_bytes >> 20);
+	errno = ERANGE;
+	if (ev5_max(config->ring_bytes, config->table_bytes) > info->max_ring_bytes)
+		return ev5_fail("a %s's limit is %llu MiB per CPU",
+				config->ring_bytes > info->max_ring_bytes ? "ring" : "table",
+				info->max_ring_bytes >> 20);
 	if (config->max_depth > info->max_depth)
 		return ev5_fail("the limit of a stack's depth is %u frames", info->max_depth);
 	if (config->stack_bytes > info->max_stack_bytes)
 		return ev5_fail("the limit of a stack copy is %u KiB", info->max_stack_bytes >> 10);
-	if (!ioctl(device->fd, EV5PROF_IOC_CONFIGURE, config))
-		return 0;
-	if (errno == EINVAL)
-		return ev5_fail("a ring of %llu bytes will not do: it must be a power of two, a page or more, and hold two of the longest samples",
-				config->ring_bytes);
-	return ev5_fail("cannot make the rings: %s; try smaller ones", strerror(errno));
+	return ioctl(device->fd, EV5PROF_IOC_CONFIGURE, config) ? explain_configure(device, config) : 0;
 }
 
 int ev5_device_target(struct ev5_device *device, u32 kind, u32 flags, u64 id)
@@ -199,6 +231,10 @@ int ev5_device_target(struct ev5_device *device, u32 kind, u32 flags, u64 id)
 	if (errno == ESRCH)
 		return ev5_fail("there is no %s %llu; ps shows the running ones",
 				kind == EV5PROF_TARGET_THREAD ? "thread" : "process", id);
+	if (errno == EPERM)
+		return fail_for_rights(ev5_words("sample %llu, which is not plainly this user's own", id).text);
+	if (errno == EDQUOT)
+		return fail_for_quota(device);
 	if (errno == EBADF)
 		return ev5_fail("the target is no cgroup v2 directory, such as those in /sys/fs/cgroup");
 	return ev5_fail("cannot set the target: %s", strerror(errno));
@@ -213,12 +249,47 @@ int ev5_device_account(struct ev5_device *device, u32 source, u32 cpu,
 	return 0;
 }
 
+int ev5_device_pause(struct ev5_device *device, enum ev5prof_pause_state state)
+{
+	if (!ioctl(device->fd, EV5PROF_IOC_PAUSE, &(struct ev5prof_pause){ state }))
+		return 0;
+	return ev5_fail("cannot %s: %s", state == EV5PROF_SAMPLING ? "resume" : "pause", strerror(errno));
+}
+
+int ev5_device_drain(struct ev5_device *device, struct ev5prof_drain *drain)
+{
+	if (ioctl(device->fd, EV5PROF_IOC_DRAIN, drain))
+		return ev5_fail("cannot drain the table: %s", strerror(errno));
+	return 0;
+}
+
+int ev5_device_ranges(struct ev5_device *device, u32 flags, const struct ev5prof_range *ranges,
+		      size_t count, u64 *counter_bytes)
+{
+	struct ev5prof_ranges request = { flags, count, (uintptr_t)ranges };
+
+	if (!ioctl(device->fd, EV5PROF_IOC_RANGES, &request)) {
+		*counter_bytes = request.counter_bytes;
+		return 0;
+	}
+	if (errno == ERANGE)
+		return ev5_fail("the limits are %u ranges and %llu MiB of range counters, at 8 bytes a bucket: choose larger buckets",
+				device->info.max_ranges, device->info.max_counter_bytes >> 20);
+	if (errno == EDQUOT)
+		return fail_for_quota(device);
+	if (errno == EPERM)
+		return fail_for_rights("count in that range");
+	return ev5_fail("cannot set the ranges: %s", strerror(errno));
+}
+
 static int emu_ioctl(struct ev5_device *device, unsigned long command, const void *argument)
 {
 	if (device->info.backend != EV5PROF_BACKEND_EMU)
 		return ev5_fail("the emulator is not in use: load the module with backend=emu");
 	if (!ioctl(device->fd, command, argument))
 		return 0;
+	if (errno == EPERM)
+		return fail_for_rights("touch the emulator");
 	if (errno == EBUSY)
 		return ev5_fail("a source is running, and the HAL owns the register: run 'ev5prof stop --all' first");
 	if (errno == ENXIO)

@@ -5,6 +5,10 @@
 
 #include "device/names.h"
 
+#define EV5_USER_STACK_FLAGS	(EV5PROF_CONFIG_USER_FRAMES | EV5PROF_CONFIG_USER_STACK)
+#define EV5_STACK_FLAGS		(EV5PROF_CONFIG_KERNEL_STACK | EV5_USER_STACK_FLAGS)
+#define EV5_VALUES_FLAGS	(EV5PROF_CONFIG_USER_VALUES | EV5PROF_CONFIG_KERNEL_VALUES)
+
 struct ev5_device {
 	int fd;
 	struct ev5prof_info info;
@@ -26,6 +30,11 @@ int ev5_device_configure(struct ev5_device *device, struct ev5prof_config *confi
 int ev5_device_target(struct ev5_device *device, u32 kind, u32 flags, u64 id);
 int ev5_device_account(struct ev5_device *device, u32 source, u32 cpu,
 		       struct ev5prof_account *account);
+int ev5_device_pause(struct ev5_device *device, enum ev5prof_pause_state state);
+int ev5_device_drain(struct ev5_device *device, struct ev5prof_drain *drain);
+/* Adds or removes them. @counter_bytes gets the size of all counters. */
+int ev5_device_ranges(struct ev5_device *device, u32 flags, const struct ev5prof_range *ranges,
+		      size_t count, u64 *counter_bytes);
 
 int ev5_device_emu_read(struct ev5_device *device, u32 cpu, struct ev5prof_emu_state *state);
 int ev5_device_emu_write(struct ev5_device *device, const struct ev5prof_emu_state *state);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "emu/trace.h"
 
-/* Their samples fill less than half of a default ring. */
+/* Their samples fill less than a default ring, even as entries that spill. */
 #define INTERRUPTS_PER_CALL	4096
 
 struct replay {
@@ -62,7 +62,7 @@ static void remark(struct replay *replay)
 	if (replay->trace->ambiguous)
 		ev5_session_note(session, "PCs without 0x were read as hexadecimal; if they are not, add --decimal");
 	for (size_t index = 0; index < session->sampling.spec_count; index++)
-		if (!session->lanes[replay->cpu][index].account.taken)
+		if (!session->lanes[replay->cpu][index].latest.taken)
 			ev5_session_note(session, "the trace has less than one interval of %s; choose a source and an interval with -s",
 					 ev5_spec_name(&session->sampling.specs[index]).text);
 }
@@ -79,8 +79,6 @@ static int run(struct replay *replay)
 	if (ev5_session_start(session) || feed_all(replay))
 		return -1;
 	ev5_session_stop(session);
-	if (ev5_session_flush(session))
-		return -1;
 	remark(replay);
 	return ev5_session_finish(session) ?: ev5_writer_publish(session->writer);
 }

@@ -57,10 +57,14 @@ struct ev5_writer;
 
 /* Fails early if @path cannot be written, but leaves an existing file alone. */
 struct ev5_writer *ev5_writer_open(const char *path, struct ev5_profile *profile);
+/* Writes to a file that stays the caller's. @name is for errors. */
+struct ev5_writer *ev5_writer_open_fd(int fd, const char *name, struct ev5_profile *profile);
 /* Puts the file in its place, keeping an existing one as .old. */
 int ev5_writer_publish(struct ev5_writer *writer);
 /* Takes the run's samples, and empties it. An error shows at the next flush. */
 void ev5_writer_take(struct ev5_writer *writer, struct ev5_run *run);
+/* Likewise the profile's buckets, in each of which all samples weigh the same. */
+void ev5_writer_take_buckets(struct ev5_writer *writer, u64 ns);
 /* Writes all that has been added to the profile or taken since the last flush. */
 int ev5_writer_flush(struct ev5_writer *writer);
 /* Removes a file that was never published. */

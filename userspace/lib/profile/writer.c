@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
 
+#include "profile/draft.h"
 #include "profile/file.h"
 
 #define COMPRESSION_LEVEL	1
@@ -21,10 +21,7 @@ struct bytes {
 
 struct ev5_writer {
 	struct ev5_profile *profile;
-	char *path;
-	/* Its name until it is published. */
-	char *draft;
-	int fd;
+	struct ev5_draft file;
 	int error;
 	size_t strings_written;
 	size_t rows_written[EV5_TABLES];
@@ -66,7 +63,7 @@ static void put_counted(struct bytes *bytes, const void *data, size_t count)
 static void write_out(struct ev5_writer *writer, const void *data, size_t count)
 {
 	while (count && !writer->error) {
-		ssize_t done = write(writer->fd, data, count);
+		ssize_t done = write(writer->file.fd, data, count);
 
 		if (done < 0) {
 			writer->error = errno == EINTR ? 0 : errno;
@@ -181,96 +178,113 @@ void ev5_writer_take(struct ev5_writer *writer, struct ev5_run *run)
 	run->count = 0;
 }
 
-static int fail_to_write(const struct ev5_writer *writer, int cause)
+static int compare_buckets(const void *left, const void *right)
 {
-	return ev5_fail("cannot write %s: %s; choose another place with -o", writer->path,
-			strerror(cause));
+	const struct ev5_bucket *a = left, *b = right;
+
+	return ev5_compare(a->source, b->source) ?: ev5_compare(a->cpu, b->cpu) ?:
+	       ev5_compare(a->events / a->samples, b->events / b->samples) ?:
+	       ev5_compare(a->thread, b->thread) ?: ev5_compare(a->node, b->node);
+}
+
+static bool share_an_entry(const struct ev5_bucket *a, const struct ev5_bucket *b)
+{
+	return a->source == b->source && a->cpu == b->cpu &&
+	       a->events / a->samples == b->events / b->samples;
+}
+
+static void put_buckets(struct ev5_writer *writer, const struct ev5_bucket *first, size_t count, u64 ns)
+{
+	const u64 head[] = {
+		first->source, first->cpu, first->events / first->samples, ns / NS_PER_US, count,
+		EV5_SAMPLE_COLUMNS,
+	};
+
+	for (size_t i = 0; i < COUNT_OF(head); i++)
+		put_number(&writer->entry, head[i]);
+	for (size_t column = 0; column < EV5_SAMPLE_COLUMNS; column++) {
+		for (const struct ev5_bucket *bucket = first; bucket < first + count; bucket++) {
+			const u64 row[EV5_SAMPLE_COLUMNS] = {
+				bucket->node, bucket->thread, 0, bucket->samples - 1
+			};
+
+			put_number(&writer->entry, row[column]);
+		}
+	}
+	end_entry(writer, EV5_ENTRY_SAMPLES);
+}
+
+void ev5_writer_take_buckets(struct ev5_writer *writer, u64 ns)
+{
+	typeof(writer->profile->buckets) *buckets = &writer->profile->buckets;
+
+	put_new_rows(writer);
+	ev5_sort(buckets, compare_buckets);
+	for (size_t first = 0, next = 1; next <= buckets->count; next++) {
+		if (next < buckets->count && next - first < ROWS_PER_ENTRY &&
+		    share_an_entry(&buckets->at[first], &buckets->at[next]))
+			continue;
+		put_buckets(writer, &buckets->at[first], next - first, ns);
+		first = next;
+	}
+	buckets->count = 0;
 }
 
 int ev5_writer_flush(struct ev5_writer *writer)
 {
 	put_new_rows(writer);
 	write_chunk(writer);
-	return writer->error ? fail_to_write(writer, writer->error) : 0;
+	return writer->error ? ev5_fail_to_write(writer->file.path, writer->error) : 0;
 }
 
-/* A device or a pipe is written to as it is. */
-static int open_output(struct ev5_writer *writer)
-{
-	struct stat status;
-	int fd;
-
-	if (!stat(writer->path, &status) && !S_ISREG(status.st_mode))
-		return open(writer->path, O_WRONLY | O_CLOEXEC);
-	writer->draft = ev5_format("%s.XXXXXX", writer->path);
-	fd = mkostemp(writer->draft, O_CLOEXEC);
-	if (fd < 0) {
-		free(writer->draft);
-		writer->draft = NULL;
-	}
-	return fd;
-}
-
-struct ev5_writer *ev5_writer_open(const char *path, struct ev5_profile *profile)
+static struct ev5_writer *begin_file(struct ev5_draft file, struct ev5_profile *profile)
 {
 	struct ev5_file_header header = { .version = EV5_FILE_VERSION };
 	struct ev5_writer *writer = ev5_alloc(1, sizeof(*writer));
 
 	memcpy(header.magic, EV5_FILE_MAGIC, sizeof(header.magic));
 	writer->profile = profile;
-	writer->path = ev5_format("%s", path);
+	writer->file = file;
 	writer->zstd = ZSTD_createCCtx();
-	writer->fd = open_output(writer);
-	if (writer->fd < 0 || !writer->zstd)
-		writer->error = errno;
+	writer->error = writer->zstd ? 0 : ENOMEM;
 	write_out(writer, &header, sizeof(header));
-	if (writer->error) {
-		fail_to_write(writer, writer->error);
-		ev5_writer_close(writer);
-		return NULL;
-	}
-	return writer;
+	if (!writer->error)
+		return writer;
+	ev5_fail_to_write(file.path, writer->error);
+	ev5_writer_close(writer);
+	return NULL;
+}
+
+struct ev5_writer *ev5_writer_open(const char *path, struct ev5_profile *profile)
+{
+	struct ev5_draft file;
+
+	return ev5_draft_open(&file, path) ? NULL : begin_file(file, profile);
+}
+
+struct ev5_writer *ev5_writer_open_fd(int fd, const char *name, struct ev5_profile *profile)
+{
+	int own = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+
+	if (own >= 0)
+		return begin_file((struct ev5_draft){ ev5_format("%s", name), NULL, own }, profile);
+	ev5_fail_to_write(name, errno);
+	return NULL;
 }
 
 int ev5_writer_publish(struct ev5_writer *writer)
 {
-	char *old;
-	int err;
-
-	if (ev5_writer_flush(writer))
-		return -1;
-	if (!writer->draft)
-		return 0;
-	old = ev5_format("%s.old", writer->path);
-	err = rename(writer->path, old);
-	if (err && errno != ENOENT)
-		err = ev5_fail("cannot keep %s as %s: %s", writer->path, old, strerror(errno));
-	else if (rename(writer->draft, writer->path))
-		err = fail_to_write(writer, errno);
-	else
-		err = 0;
-	free(old);
-	if (!err) {
-		free(writer->draft);
-		writer->draft = NULL;
-	}
-	return err;
+	return ev5_writer_flush(writer) ?: ev5_draft_publish(&writer->file);
 }
 
 int ev5_writer_close(struct ev5_writer *writer)
 {
-	int err = 0;
+	int err = ev5_draft_close(&writer->file);
 
-	if (writer->fd >= 0 && close(writer->fd))
-		err = fail_to_write(writer, errno);
-	if (writer->draft)
-		unlink(writer->draft);
 	ZSTD_freeCCtx(writer->zstd);
 	free(writer->entry.at);
 	free(writer->chunk.at);
 	free(writer->stored.at);
-	free(writer->draft);
-	free(writer->path);
 	free(writer);
 	return err;
 }

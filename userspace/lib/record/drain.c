@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The running part of a session: samples, notices and accounts go into the profile. */
+/* The running part of a session: notices, changes and samples are taken in. */
 #include "record/session.h"
+#include "values/recorder.h"
+
+/* Room goes back to the module in steps, since unwinding a whole ring takes long. */
+#define RELEASE_BYTES	(128U << 10)
+#define POLL_NS		(25 * NS_PER_MS)
 
 static void hear_source(struct ev5_session *session, const struct ev5prof_source_record *record)
 {
@@ -8,13 +13,20 @@ static void hear_source(struct ev5_session *session, const struct ev5prof_source
 
 	if (record->change == EV5PROF_CHANGE_REVOKED) {
 		session->running &= ~(1U << session->index_of[record->source]);
-		ev5_session_note(session, "%s was stopped by force after %s", name.text,
-				 ev5_duration_words(record->header.time - session->start_ns).text);
+		ev5_session_note(session, "%s was %s after %s", name.text,
+				 ev5_session_is_privileged(session) ? "stopped by force" :
+								      "taken by a privileged client",
+				 ev5_duration_words(record->header.time -
+						    ev5_min(session->start_ns, record->header.time)).text);
 	} else if (record->change == EV5PROF_CHANGE_INTERVAL) {
+		session->events[session->index_of[record->source]] = record->interval.events;
 		ev5_session_note(session, "the interval of %s was set to %s during the recording; each sample weighs the one in force",
 				 name.text,
 				 ev5_interval_words(record->interval.interval,
 						    record->flags & EV5PROF_SOURCE_TIME_UNIT).text);
+		/* That holds for the profiles to come, too. */
+		session->first_strings = session->profile.strings.texts.count;
+		session->first_rows[EV5_NOTES] = ev5_rows(&session->profile, EV5_NOTES);
 	}
 }
 
@@ -40,20 +52,37 @@ static bool hear_notices(struct ev5_session *session)
 	return cpus_changed;
 }
 
+static inline void take_sample(struct ev5_session *session, struct ev5_lane *lanes,
+			       const struct ev5prof_sample *sample)
+{
+	struct ev5_lane *lane = &lanes[session->index_of[sample->source]];
+	u32 thread, node = ev5_stacks_add(&session->stacks, sample, &thread);
+
+	if (session->values)
+		ev5_values_add(session->values, sample, lane->run.source, node);
+	if (session->sampling.aggregate)
+		ev5_session_count(session, lane, node, thread, sample->events, 1);
+	else
+		ev5_run_add(session->writer, &lane->run, node, thread, sample->events,
+			    sample->header.time - session->start_ns);
+}
+
+/* The data is mapped twice, so all that is in the ring lies in a row. */
 static void drain_ring(struct ev5_session *session, struct ev5_ring *ring, u64 until)
 {
 	struct ev5_lane *lanes = session->lanes[ring->cpu];
 	const struct ev5prof_record *record;
 
 	while ((record = ev5_ring_peek(ring)) && record->time < until) {
-		if (record->type == EV5PROF_RECORD_SAMPLE) {
-			const struct ev5prof_sample *sample = (const void *)record;
-			u32 thread, node = ev5_stacks_add(&session->stacks, sample, &thread);
+		const char *first = (const char *)record;
+		const void *end = first + ev5_min(ring->head - ring->tail, RELEASE_BYTES);
 
-			ev5_run_add(session->writer, &lanes[session->index_of[sample->source]].run,
-				    node, thread, sample->events, record->time - session->start_ns);
-		}
-		ring->tail += record->size;
+		do {
+			if (record->type == EV5PROF_RECORD_SAMPLE)
+				take_sample(session, lanes, (const void *)record);
+			record = (const void *)((const char *)record + record->size);
+		} while ((const void *)record < end && record->time < until);
+		ring->tail += (const char *)record - first;
 		ev5_ring_release(ring);
 	}
 }
@@ -64,27 +93,14 @@ static void drain_until(struct ev5_session *session, u64 until)
 		drain_ring(session, ring, until);
 }
 
-/* What happened on a CPU between its return and this is known only from /proc. */
-static void follow_returned_cpus(struct ev5_session *session)
-{
-	if (ev5_sideband_revive(&session->sideband))
-		ev5_tasks_scan(&session->tasks, 0);
-}
-
 /*
  * Code is told of before it can run. So if the changes are read after the samples'
  * extent is fixed, each sample can be read against the memory of its moment.
  */
-bool ev5_session_drain(struct ev5_session *session)
+static void take_samples(struct ev5_session *session, u64 horizon)
 {
-	bool cpus_changed = hear_notices(session), filling = false;
-	u64 horizon = session->running ? ev5_now() : UINT64_MAX;
 	const struct ev5_change *change;
 
-	ev5_each(ring, &session->rings.cpus) {
-		ev5_ring_refresh(ring);
-		filling |= ring->head - ring->tail > ring->size / 8;
-	}
 	ev5_sideband_read(&session->sideband);
 	while ((change = ev5_sideband_next(&session->sideband, horizon))) {
 		drain_until(session, change->time);
@@ -93,51 +109,56 @@ bool ev5_session_drain(struct ev5_session *session)
 	drain_until(session, horizon);
 	if (session->running)
 		ev5_tasks_reap(&session->tasks, horizon);
+}
+
+/* What happened on a CPU between its return and this is known only from /proc. */
+void ev5_session_follow_returned_cpus(struct ev5_session *session)
+{
+	if (!ev5_sideband_revive(&session->sideband))
+		return;
+	if (ev5_session_has_table(session))
+		ev5_entries_take(session, true);
+	ev5_tasks_scan(&session->tasks, 0);
+}
+
+static bool take_in(struct ev5_session *session, bool all)
+{
+	bool cpus_changed = hear_notices(session), filling = false;
+	u64 now = ev5_now();
+
+	if (session->tasks.polls) {
+		session->tasks.round = now;
+		session->tasks.last = NULL;
+	}
+	ev5_each(ring, &session->rings.cpus) {
+		ev5_ring_refresh(ring);
+		filling |= ring->head - ring->tail > ring->size / 8;
+	}
+	if (ev5_session_has_table(session))
+		ev5_entries_take(session, all);
+	else
+		take_samples(session, session->running ? now : UINT64_MAX);
 	if (cpus_changed)
-		follow_returned_cpus(session);
+		ev5_session_follow_returned_cpus(session);
 	return filling;
 }
 
-static int update_account(struct ev5_session *session, struct ev5_lane *lane, u32 source)
+bool ev5_session_drain(struct ev5_session *session)
 {
-	struct ev5prof_account now;
-	const struct ev5prof_counts *counts = &now.counts;
-	struct ev5_account account;
-
-	if (ev5_device_account(&session->device, source, lane->run.cpu, &now))
-		return -1;
-	/* After a stop, the state is that of other clients' holds. */
-	if (session->running && (!session->sampling.cpus ||
-				 ev5_cpus_has(session->sampling.cpus, lane->run.cpu)))
-		lane->states |= 1U << now.state;
-	account = (struct ev5_account){
-		lane->run.source, lane->run.cpu, lane->states, counts->taken, counts->kept,
-		counts->outside, counts->lost_full, counts->lost_nested, counts->missed,
-		counts->throttled, counts->perf_throttles,
-	};
-	if (memcmp(&account, &lane->account, sizeof(account)) != 0)
-		ev5_profile_add(&session->profile, EV5_ACCOUNTS, &account);
-	lane->account = account;
-	ev5_account_add(&session->totals, &account);
-	return 0;
+	return take_in(session, false);
 }
 
-int ev5_session_flush(struct ev5_session *session)
+u64 ev5_session_patience_ns(const struct ev5_session *session)
 {
-	const struct ev5_sampling *sampling = &session->sampling;
+	if (session->tasks.polls && !session->paused_since)
+		return POLL_NS;
+	if (!ev5_session_has_table(session))
+		return UINT32_MAX;
+	return session->entries.due_ns - ev5_min(session->entries.due_ns, ev5_now());
+}
 
-	/* No notices come for the CPUs that are not sampled. */
-	if (sampling->cpus && session->running)
-		follow_returned_cpus(session);
-	session->totals = (struct ev5_account){};
-	ev5_each(ring, &session->rings.cpus) {
-		for (size_t index = 0; index < sampling->spec_count; index++) {
-			struct ev5_lane *lane = &session->lanes[ring->cpu][index];
-
-			if (update_account(session, lane, sampling->specs[index].source))
-				return -1;
-			ev5_writer_take(session->writer, &lane->run);
-		}
-	}
-	return ev5_writer_flush(session->writer);
+int ev5_session_settle(struct ev5_session *session)
+{
+	take_in(session, true);
+	return ev5_session_update_accounts(session);
 }

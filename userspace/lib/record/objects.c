@@ -22,18 +22,20 @@ static struct ev5_mapped *create(struct ev5_objects *objects, enum ev5_object_ki
 	return mapped;
 }
 
+static void destroy(struct ev5_mapped *mapped)
+{
+	if (mapped->jit_directory >= 0)
+		close(mapped->jit_directory);
+	ev5_binary_close(mapped->binary);
+	free(mapped->path);
+	free(mapped->build_id);
+	free(mapped);
+}
+
 void ev5_objects_free(struct ev5_objects *objects)
 {
-	ev5_each(each, &objects->all) {
-		struct ev5_mapped *mapped = *each;
-
-		if (mapped->jit_directory >= 0)
-			close(mapped->jit_directory);
-		ev5_binary_close(mapped->binary);
-		free(mapped->path);
-		free(mapped->build_id);
-		free(mapped);
-	}
+	ev5_each(each, &objects->all)
+		destroy(*each);
 	free(objects->all.at);
 	ev5_strings_free(&objects->keys);
 	ev5_map_free(&objects->by_key);
@@ -53,6 +55,36 @@ static struct ev5_mapped *remember(struct ev5_objects *objects, const char *path
 	return mapped;
 }
 
+static bool must_stay(const struct ev5_objects *objects, const struct ev5_mapped *mapped)
+{
+	return mapped->in_use || mapped->row || objects->special[mapped->kind] == mapped;
+}
+
+void ev5_objects_sweep(struct ev5_objects *objects)
+{
+	struct ev5_strings keys = objects->keys;
+	struct ev5_map by_key = objects->by_key;
+	size_t kept = 0;
+
+	objects->keys = (struct ev5_strings){};
+	objects->by_key = (struct ev5_map){};
+	for (struct ev5_map_slot *slot = by_key.slots; slot < by_key.slots + by_key.capacity; slot++)
+		if (slot->value && must_stay(objects, (void *)slot->value))
+			remember(objects, ev5_string(&keys, slot->a), ev5_string(&keys, slot->b),
+				 (void *)slot->value);
+	ev5_strings_free(&keys);
+	ev5_map_free(&by_key);
+	ev5_each(each, &objects->all) {
+		if (!must_stay(objects, *each)) {
+			destroy(*each);
+			continue;
+		}
+		(*each)->in_use = false;
+		objects->all.at[kept++] = *each;
+	}
+	objects->all.count = kept;
+}
+
 struct ev5_mapped *ev5_objects_special(struct ev5_objects *objects, enum ev5_object_kind kind)
 {
 	static const char *const names[] = {
@@ -61,15 +93,16 @@ struct ev5_mapped *ev5_objects_special(struct ev5_objects *objects, enum ev5_obj
 		[EV5_OBJECT_KERNEL] = "[kernel]",
 		[EV5_OBJECT_TRACE] = "[trace]",
 		[EV5_OBJECT_CUT] = "[cut]",
+		[EV5_OBJECT_AMBIGUOUS] = "[ambiguous]",
 	};
-	struct ev5_mapped *mapped = (void *)ev5_map_get(&objects->by_key, 0, kind);
+	struct ev5_mapped *mapped = objects->special[kind];
 
 	if (mapped)
 		return mapped;
 	mapped = create(objects, kind, names[kind], kind == EV5_OBJECT_KERNEL ? ev5_boot_id() : "");
 	if (kind == EV5_OBJECT_VDSO)
 		mapped->binary = ev5_binary_open_vdso();
-	*ev5_map_at(&objects->by_key, 0, kind) = (uintptr_t)mapped;
+	objects->special[kind] = mapped;
 	return mapped;
 }
 
@@ -171,6 +204,8 @@ struct ev5_mapped *ev5_objects_mapped(struct ev5_objects *objects, const struct 
 	path = ev5_format("%.*s", (int)length, map->name);
 	mapped = mapped_file(objects, map, path, relative);
 	free(path);
+	if (mapped)
+		mapped->in_use = true;
 	return mapped;
 }
 
@@ -233,10 +268,10 @@ void ev5_objects_lend(struct ev5_objects *objects, struct ev5_images *images)
 		struct ev5_mapped *mapped = *each;
 		struct ev5_image *image = mapped->row ? ev5_image_of(images, mapped->row) : NULL;
 
-		if (image && mapped->kind == EV5_OBJECT_ANONYMOUS)
+		if (image && mapped->kind == EV5_OBJECT_ANONYMOUS && !image->jit_map)
 			image->jit_map = open_jit_map(mapped);
 		/* One that was written to is sought again, and checked. */
-		if (image && mapped->binary && !ev5_binary_was_touched(mapped->binary)) {
+		if (image && !image->sought && mapped->binary && !ev5_binary_was_touched(mapped->binary)) {
 			image->binary = mapped->binary;
 			image->sought = true;
 		}

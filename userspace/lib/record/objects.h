@@ -13,6 +13,8 @@ struct ev5_mapped {
 	enum ev5_object_kind kind;
 	/* Its row in the profile, from its first sample on. */
 	u64 row;
+	/* It was mapped, or found mapped, since the last sweep. */
+	bool in_use;
 	char *path;
 	char *build_id;
 	struct ev5_binary *binary;
@@ -28,9 +30,12 @@ struct ev5_objects {
 	DECLARE_ARRAY(struct ev5_mapped *) all;
 	struct ev5_strings keys;
 	struct ev5_map by_key;
+	struct ev5_mapped *special[EV5_OBJECT_AMBIGUOUS + 1];
 };
 
 void ev5_objects_free(struct ev5_objects *objects);
+/* Closes those that are neither in use nor in the profile. */
+void ev5_objects_sweep(struct ev5_objects *objects);
 /* NULL for anonymous memory. @relative is a process that may share its root. */
 struct ev5_mapped *ev5_objects_mapped(struct ev5_objects *objects, const struct ev5_change *map,
 				      u32 relative);

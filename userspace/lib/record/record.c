@@ -11,7 +11,7 @@
 /* With many busy CPUs there is always a sample to read. This keeps us from spinning. */
 #define ROUND_NS	(10 * NS_PER_MS)
 
-enum { POLL_SIGNALS, POLL_DEVICE };
+enum { POLL_SIGNALS, POLL_WATCHER, POLL_DEVICE };
 
 struct recorder {
 	const struct ev5_recording *recording;
@@ -88,7 +88,11 @@ static int begin(struct recorder *recorder)
 	if (ev5_target_attach(&recording->target, session, recorder->command.pid))
 		return -1;
 	recorder->cpu_ns_before = ev5_target_cpu_ns(&recording->target, recording->sampling.cpus);
-	if (ev5_session_start(session) || ev5_writer_flush(session->writer))
+	if (ev5_session_start(session))
+		return -1;
+	if (recording->watcher)
+		return recording->watcher->begin(recording->watcher, session);
+	if (ev5_writer_flush(session->writer))
 		return -1;
 	if (recording->argv && ev5_command_release(&recorder->command))
 		return -1;
@@ -105,10 +109,11 @@ static void wait_for(struct recorder *recorder, size_t count, u64 until)
 		read_signals(recorder);
 }
 
-static void list_polled(struct recorder *recorder)
+static void list_polled(struct recorder *recorder, const struct ev5_watcher *watcher)
 {
 	recorder->polled.count = 0;
 	*ev5_push(&recorder->polled) = (struct pollfd){ recorder->signals, POLLIN };
+	*ev5_push(&recorder->polled) = (struct pollfd){ watcher ? watcher->fd : -1, POLLIN };
 	*ev5_push(&recorder->polled) = (struct pollfd){ recorder->session.device.fd, POLLIN };
 	ev5_each(cpu, &recorder->session.sideband.cpus)
 		*ev5_push(&recorder->polled) = (struct pollfd){ cpu->fd, POLLIN };
@@ -143,29 +148,41 @@ static int save_progress(struct recorder *recorder, u64 now)
 	return 0;
 }
 
+static void wait_for_work(struct recorder *recorder, u64 until, u64 not_before)
+{
+	const struct ev5_watcher *watcher = recorder->recording->watcher;
+
+	until = ev5_min(until, ev5_now() + ev5_session_patience_ns(&recorder->session));
+	if (watcher)
+		until = ev5_min(until, watcher->due_ns);
+	list_polled(recorder, watcher);
+	wait_for(recorder, recorder->polled.count, until);
+	if (!should_end(recorder) && ev5_now() < not_before)
+		wait_for(recorder, POLL_DEVICE, ev5_min(not_before, until));
+}
+
 static int run(struct recorder *recorder)
 {
 	const struct ev5_recording *recording = recorder->recording;
+	struct ev5_watcher *watcher = recording->watcher;
 	u64 now = recorder->session.start_ns, next_flush = now + FLUSH_NS;
 	u64 end = recording->duration_ns ? now + recording->duration_ns : UINT64_MAX;
 	bool filling = true;
+	int verdict = 0;
 
-	while (!should_end(recorder) && now < end) {
-		list_polled(recorder);
-		wait_for(recorder, recorder->polled.count, ev5_min(next_flush, end));
-		if (!filling && !should_end(recorder) && ev5_now() < now + ROUND_NS)
-			wait_for(recorder, POLL_DEVICE, ev5_min(now + ROUND_NS, end));
+	while (!verdict && !should_end(recorder) && now < end) {
+		wait_for_work(recorder, ev5_min(next_flush, end), filling ? 0 : now + ROUND_NS);
 		now = ev5_now();
 		filling = ev5_session_drain(&recorder->session);
-		if (now < next_flush)
+		if (watcher)
+			verdict = watcher->step(watcher, &recorder->session,
+						recorder->polled.at[POLL_WATCHER].revents);
+		if (verdict || now < next_flush)
 			continue;
-		if (save_progress(recorder, now))
-			return -1;
-		if (ev5_target_has_ended(&recording->target))
-			break;
+		verdict = save_progress(recorder, now) ?: ev5_target_has_ended(&recording->target);
 		next_flush = now + FLUSH_NS;
 	}
-	return 0;
+	return verdict < 0 ? -1 : 0;
 }
 
 /* A command that was started with a signal ignored could not be ended by it. */
@@ -195,7 +212,7 @@ static bool ask_command_to_end(struct recorder *recorder, bool ended_in_order)
 /* Until it ends, or until a further signal says not to wait. */
 static void await_command(struct recorder *recorder, u64 until)
 {
-	list_polled(recorder);
+	list_polled(recorder, NULL);
 	while (!ev5_command_reap(&recorder->command) && !recorder->signal && ev5_now() < until)
 		wait_for(recorder, POLL_DEVICE, ev5_min(until, ev5_now() + NS_PER_S));
 }
@@ -207,18 +224,21 @@ static void store_cpu_time(struct recorder *recorder)
 
 	if (recording->target.kind == EV5_TARGET_COMMAND)
 		ns = recorder->command.cpu_ns;
-	/* The kernel does not count a task's time by CPU. */
-	if (!recording->sampling.cpus || recording->target.kind == EV5_TARGET_ALL)
+	/* The kernel counts a task's time neither by CPU, nor by user, pause or profile. */
+	if (!recording->watcher && (recording->target.kind == EV5_TARGET_ALL ?
+				    ev5_session_is_privileged(&recorder->session) :
+				    !recording->sampling.cpus))
 		ev5_profile_set_number(&recorder->session.profile, EV5_FACT_CPU_TIME, ns);
 }
 
 static int record(struct recorder *recorder, struct ev5_outcome *outcome)
 {
 	struct ev5_session *session = &recorder->session;
+	struct ev5_watcher *watcher = recorder->recording->watcher;
 	int err = run(recorder);
 	bool in_order = !err && session->running, terminated;
 
-	if (err)
+	if (err && !watcher)
 		session->sampling.say("the recording has stopped early; what it wrote so far is kept");
 	note_cpu_time(recorder);
 	ev5_session_stop(session);
@@ -229,6 +249,8 @@ static int record(struct recorder *recorder, struct ev5_outcome *outcome)
 		store_cpu_time(recorder);
 	}
 	err = ev5_session_finish(session) ?: err;
+	if (watcher && watcher->end)
+		err = watcher->end(watcher, session) ?: err;
 	await_command(recorder, UINT64_MAX);
 	*outcome = (struct ev5_outcome){
 		.totals = session->totals,

@@ -5,6 +5,18 @@
 
 #include "record/target.h"
 
+/* Takes part in a recording's loop. Each of its calls may fail. */
+struct ev5_watcher {
+	/* The loop wakes when @fd is readable, and at @due_ns. */
+	int fd;
+	u64 due_ns;
+	int (*begin)(struct ev5_watcher *watcher, struct ev5_session *session);
+	/* After each wake. Returns 1 to end the recording. */
+	int (*step)(struct ev5_watcher *watcher, struct ev5_session *session, bool readable);
+	/* Optional; after the last sample. */
+	int (*end)(struct ev5_watcher *watcher, struct ev5_session *session);
+};
+
 struct ev5_recording {
 	struct ev5_sampling sampling;
 	struct ev5_target target;
@@ -14,6 +26,7 @@ struct ev5_recording {
 	u64 duration_ns;
 	/* Optional; called twice a second. */
 	void (*progress)(u64 elapsed_ns, const struct ev5_account *totals);
+	struct ev5_watcher *watcher;
 };
 
 struct ev5_outcome {

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <sys/utsname.h>
-#include <time.h>
 
 #ifdef __x86_64__
 #include <cpuid.h>
 #endif
 
 #include "record/session.h"
-#include "symbols/symtab.h"
+#include "record/zoom.h"
+#include "values/recorder.h"
 
 #define CPUID_HYPERVISOR	0x40000000
 
@@ -54,6 +54,10 @@ static void describe_machine(struct ev5_session *session)
 	ev5_profile_set_number(profile, EV5_FACT_MODULE_FLAGS, info->flags);
 	ev5_profile_set_number(profile, EV5_FACT_CYCLE_PS, info->cycle_ps);
 	ev5_profile_set_number(profile, EV5_FACT_CONFIG_FLAGS, session->sampling.config.flags);
+	if (session->sampling.aggregate)
+		ev5_profile_set_number(profile, EV5_FACT_AGGREGATED, true);
+	if (!ev5_session_is_privileged(session))
+		ev5_profile_note(profile, "without CAP_PERFMON, only the user's own processes are sampled, and only in user mode");
 }
 
 static int check_cpus(const struct ev5_session *session)
@@ -66,6 +70,33 @@ static int check_cpus(const struct ev5_session *session)
 	return cpus ? ev5_cpus_check(cpus, &present) : 0;
 }
 
+static int choose_sinks(struct ev5_session *session)
+{
+	struct ev5_sampling *sampling = &session->sampling;
+	struct ev5prof_config *config = &sampling->config;
+
+	sampling->aggregate |= sampling->zoom || !sampling->output;
+	if (sampling->aggregate && !(config->flags & (EV5PROF_CONFIG_USER_STACK | EV5_VALUES_FLAGS)))
+		config->flags |= EV5PROF_CONFIG_TABLE;
+	else if (config->table_bytes)
+		return ev5_misuse("--table goes with --aggregate, and not with --stacks dwarf or --values");
+	if (sampling->zoom) {
+		session->zoom = ev5_zoom_create(session);
+		if (!session->zoom)
+			return -1;
+	}
+	if (config->flags & EV5PROF_CONFIG_NO_KERNEL)
+		config->flags &= ~EV5PROF_CONFIG_KERNEL_VALUES;
+	if (!ev5_device_configure(&session->device, config))
+		return 0;
+	if (errno != EPERM || !ev5_session_is_privileged(session) ||
+	    !(config->flags & EV5PROF_CONFIG_KERNEL_VALUES))
+		return -1;
+	ev5_session_note(session, "the kernel is locked down, so there are values only for user mode");
+	config->flags &= ~EV5PROF_CONFIG_KERNEL_VALUES;
+	return ev5_device_configure(&session->device, config);
+}
+
 int ev5_session_open(struct ev5_session *session, const struct ev5_sampling *wanted)
 {
 	struct ev5_sampling *sampling = &session->sampling;
@@ -76,26 +107,44 @@ int ev5_session_open(struct ev5_session *session, const struct ev5_sampling *wan
 	session->objects.profile = &session->profile;
 	session->tasks.objects = &session->objects;
 	if (ev5_device_open(device) ||
-	    ev5_place(device, sampling->specs, sampling->spec_count, true) ||
-	    ev5_device_configure(device, &sampling->config) ||
+	    ev5_place(device, sampling->specs, sampling->spec_count, true) || choose_sinks(session) ||
 	    ev5_rings_map(&session->rings, device, &sampling->config) || check_cpus(session))
 		return -1;
-	session->writer = ev5_writer_open(sampling->output, &session->profile);
-	if (!session->writer)
-		return -1;
-	session->lanes = ev5_alloc(device->info.cpus, sizeof(*session->lanes));
-	session->modules = ev5_read_modules();
-	ev5_stacks_init(&session->stacks, &session->tasks, &sampling->config);
+	if (sampling->output) {
+		session->writer = ev5_writer_open(sampling->output, &session->profile);
+		if (!session->writer)
+			return -1;
+	}
+	session->lanes = ev5_alloc(device->info.cpus + 1, sizeof(*session->lanes));
 	describe_machine(session);
 	return 0;
+}
+
+static void fall_back_on_proc(struct ev5_session *session)
+{
+	const char *cause = strerror(errno);
+
+	ev5_sideband_close(&session->sideband);
+	session->tasks.polls = true;
+	ev5_session_note(session, "perf_event_open is refused (%s; see kernel.perf_event_paranoid), so mappings are read from /proc every 25 ms: that takes CPU time, a process or library that lives less long may go unnamed, and samples just before an exec get the new process's name",
+			 cause);
 }
 
 int ev5_session_follow(struct ev5_session *session, pid_t pid)
 {
 	session->sideband.pid = pid;
-	ev5_each(ring, &session->rings.cpus)
-		if (ev5_sideband_add_cpu(&session->sideband, ring->cpu))
-			return -1;
+	if (ev5_session_has_table(session)) {
+		session->sideband.preview = ev5_entries_preview;
+		session->sideband.previewer = session;
+	}
+	ev5_each(ring, &session->rings.cpus) {
+		if (!ev5_sideband_add_cpu(&session->sideband, ring->cpu))
+			continue;
+		if (errno != EACCES && errno != EPERM && errno != ENOSYS)
+			return ev5_fail("cannot follow processes through perf_event_open: %s", strerror(errno));
+		fall_back_on_proc(session);
+		break;
+	}
 	return 0;
 }
 
@@ -131,6 +180,7 @@ static int start_source(struct ev5_session *session, size_t index)
 		return -1;
 	session->running |= 1U << index;
 	session->index_of[spec->source] = index;
+	session->events[index] = start.granted.events;
 	row = ev5_profile_add(profile, EV5_SOURCES, &(struct ev5_source){
 		.name = ev5_text_id(profile, ev5_spec_name(spec).text),
 		.counted = ev5_text_id(profile, ev5_event_name(&query.counted).text),
@@ -143,20 +193,37 @@ static int start_source(struct ev5_session *session, size_t index)
 		.ticks = start.granted.ticks,
 		.interval = start.granted.interval,
 	});
-	for (u32 cpu = 0; cpu < session->device.info.cpus; cpu++)
-		session->lanes[cpu][index].run = (struct ev5_run){ .source = row, .cpu = cpu };
+	for (u32 cpu = 0, cpus = session->device.info.cpus; cpu <= cpus; cpu++)
+		session->lanes[cpu][index].run =
+			(struct ev5_run){ .source = row, .cpu = cpu < cpus ? cpu : EV5PROF_NO_CPU };
 	remark_on_start(session, spec, &start, &query);
 	return 0;
 }
 
 int ev5_session_start(struct ev5_session *session)
 {
+	if (session->zoom && ev5_zoom_start(session->zoom))
+		return -1;
 	session->start_ns = ev5_now();
-	ev5_profile_set_number(&session->profile, EV5_FACT_DATE, time(NULL));
-	ev5_profile_set_number(&session->profile, EV5_FACT_CLOCK_START, session->start_ns);
 	for (size_t index = 0; index < session->sampling.spec_count; index++)
 		if (start_source(session, index))
 			return -1;
+	session->first_strings = session->profile.strings.texts.count;
+	for (enum ev5_table table = 0; table < COUNT_OF(session->first_rows); table++)
+		session->first_rows[table] = ev5_rows(&session->profile, table);
+	ev5_session_begin_profile(session);
+	return 0;
+}
+
+int ev5_session_pause(struct ev5_session *session, enum ev5prof_pause_state state)
+{
+	u64 now = ev5_now();
+
+	if (ev5_device_pause(&session->device, state))
+		return -1;
+	if (session->paused_since)
+		session->paused_ns += now - session->paused_since;
+	session->paused_since = state == EV5PROF_SAMPLING ? 0 : now;
 	return 0;
 }
 
@@ -168,35 +235,24 @@ void ev5_session_stop(struct ev5_session *session)
 		if (session->running & 1U << index)
 			ev5_device_stop(&session->device, &session->sampling.specs[index], false);
 	session->running = 0;
-	ev5_profile_set_number(&session->profile, EV5_FACT_DURATION, ev5_now() - session->start_ns);
-	ev5_session_drain(session);
-}
-
-int ev5_session_finish(struct ev5_session *session)
-{
-	struct ev5_images images = { &session->profile };
-
-	/* The samples first: they are safe then, whatever happens while naming. */
-	if (ev5_session_flush(session))
-		return -1;
-	ev5_objects_lend(&session->objects, &images);
-	ev5_name_locations(&images, session->modules);
-	ev5_images_free(&images);
-	if (ev5_writer_flush(session->writer))
-		return -1;
-	/* In a chunk of its own, so that it cannot outlast any of the names. */
-	ev5_profile_set_number(&session->profile, EV5_FACT_COMPLETE, true);
-	return ev5_writer_flush(session->writer);
+	ev5_session_store_duration(session);
+	ev5_session_settle(session);
+	if (session->zoom)
+		ev5_zoom_remark(session->zoom);
 }
 
 int ev5_session_close(struct ev5_session *session)
 {
 	int err = session->writer ? ev5_writer_close(session->writer) : 0;
 
-	for (u32 cpu = 0; session->lanes && cpu < session->device.info.cpus; cpu++)
-		for (size_t index = 0; index < EV5PROF_COUNTERS; index++)
-			free(session->lanes[cpu][index].run.samples);
+	if (session->lanes)
+		ev5_each_lane(lane, session)
+			free(lane->run.samples);
 	free(session->lanes);
+	free(session->entries.waiting.at);
+	ev5_map_free(&session->buckets);
+	ev5_zoom_free(session->zoom);
+	ev5_values_free(session->values);
 	free(session->modules);
 	ev5_stacks_free(&session->stacks);
 	ev5_tasks_free(&session->tasks);

@@ -89,10 +89,7 @@ int ev5_sideband_add_cpu(struct ev5_sideband *sideband, u32 number)
 	struct ev5_sideband_cpu *cpu = ev5_push(&sideband->cpus);
 
 	*cpu = (struct ev5_sideband_cpu){ .cpu = number };
-	if (open_event(cpu, sideband->pid) && errno != ENODEV)
-		return ev5_fail("cannot follow processes through perf_event_open: %s; run as root, and in a container allow that call",
-				strerror(errno));
-	return 0;
+	return open_event(cpu, sideband->pid) && errno != ENODEV ? -1 : 0;
 }
 
 void ev5_sideband_close(struct ev5_sideband *sideband)
@@ -169,8 +166,11 @@ static void read_cpu(struct ev5_sideband *sideband, struct perf_event_mmap_page 
 		copy_out(&record, page, tail, sizeof(record.header));
 		copy_out(&record, page, tail, ev5_min(record.header.size, sizeof(record)));
 		copy_out(&change.time, page, tail + record.header.size - sizeof(u64), sizeof(u64));
-		if (decode(&record, &change))
-			*ev5_push(&sideband->changes) = change;
+		if (!decode(&record, &change))
+			continue;
+		if (sideband->preview)
+			sideband->preview(sideband->previewer, &change);
+		*ev5_push(&sideband->changes) = change;
 	}
 	__atomic_store_n(&page->data_tail, head, __ATOMIC_RELEASE);
 }
@@ -185,6 +185,7 @@ static int compare_changes(const void *left, const void *right)
 void ev5_sideband_read(struct ev5_sideband *sideband)
 {
 	struct ev5_change *changes = sideband->changes.at;
+	u64 serial = sideband->serial;
 
 	for (size_t i = 0; i < sideband->taken; i++)
 		free(changes[i].name);
@@ -195,7 +196,8 @@ void ev5_sideband_read(struct ev5_sideband *sideband)
 	ev5_each(cpu, &sideband->cpus)
 		if (cpu->page)
 			read_cpu(sideband, cpu->page);
-	ev5_sort(&sideband->changes, compare_changes);
+	if (sideband->serial != serial)
+		ev5_sort(&sideband->changes, compare_changes);
 }
 
 const struct ev5_change *ev5_sideband_next(struct ev5_sideband *sideband, u64 horizon)
@@ -225,8 +227,7 @@ bool ev5_sideband_revive(struct ev5_sideband *sideband)
 	ev5_each(cpu, &sideband->cpus) {
 		if (is_attached(cpu))
 			continue;
-		if (cpu->page)
-			read_cpu(sideband, cpu->page);
+		ev5_sideband_read(sideband);
 		close_event(cpu);
 		revived |= !open_event(cpu, sideband->pid);
 	}

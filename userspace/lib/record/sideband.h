@@ -22,9 +22,12 @@ struct ev5_sideband {
 	DECLARE_ARRAY(struct ev5_change) changes;
 	size_t taken;
 	u64 serial;
+	/* Optional; sees each change as soon as it is read, in no order. */
+	void (*preview)(void *previewer, const struct ev5_change *change);
+	void *previewer;
 };
 
-/* An offline CPU is no error. */
+/* An offline CPU is no error. Only errno tells of one. */
 int ev5_sideband_add_cpu(struct ev5_sideband *sideband, u32 cpu);
 void ev5_sideband_close(struct ev5_sideband *sideband);
 void ev5_sideband_read(struct ev5_sideband *sideband);

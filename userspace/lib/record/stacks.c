@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+#include "device/device.h"
 #include "record/stacks.h"
 
 #define STEPS		(1U << 15)
@@ -15,7 +16,7 @@ void ev5_stacks_init(struct ev5_stacks *stacks, struct ev5_tasks *tasks,
 		.profile = tasks->objects->profile,
 		.tasks = tasks,
 		.unwinder.max_depth = config->max_depth,
-		.user_stacks = config->flags & (EV5PROF_CONFIG_USER_FRAMES | EV5PROF_CONFIG_USER_STACK),
+		.user_stacks = config->flags & EV5_USER_STACK_FLAGS,
 		.steps = ev5_alloc(STEPS, sizeof(*stacks->steps)),
 	};
 }
@@ -29,7 +30,7 @@ void ev5_stacks_free(struct ev5_stacks *stacks)
 	free(stacks->path.at);
 }
 
-static u32 node_at(struct ev5_stacks *stacks, u32 caller, const struct ev5_location *location)
+u32 ev5_stacks_node(struct ev5_stacks *stacks, u32 caller, const struct ev5_location *location)
 {
 	u64 *id = ev5_map_at(&stacks->locations,
 			     location->object << 16 | location->kind << 8 | location->mode,
@@ -43,7 +44,7 @@ static u32 node_at(struct ev5_stacks *stacks, u32 caller, const struct ev5_locat
 	return *id;
 }
 
-static u64 special_object(struct ev5_stacks *stacks, enum ev5_object_kind kind)
+u64 ev5_stacks_special(struct ev5_stacks *stacks, enum ev5_object_kind kind)
 {
 	struct ev5_objects *objects = stacks->tasks->objects;
 
@@ -52,8 +53,8 @@ static u64 special_object(struct ev5_stacks *stacks, enum ev5_object_kind kind)
 
 static u32 cut_node(struct ev5_stacks *stacks, u32 caller, enum ev5prof_mode mode)
 {
-	return node_at(stacks, caller, &(struct ev5_location){
-		.object = special_object(stacks, EV5_OBJECT_CUT),
+	return ev5_stacks_node(stacks, caller, &(struct ev5_location){
+		.object = ev5_stacks_special(stacks, EV5_OBJECT_CUT),
 		.mode = mode,
 	});
 }
@@ -106,13 +107,18 @@ static u32 user_node(struct ev5_stacks *stacks, struct ev5_process *process,
 	struct ev5_area *area = ev5_process_area(process,
 						 step->address - (step->kind == EV5_AFTER_CALL));
 
+	if (ev5_area_is_ambiguous(process, area))
+		return ev5_stacks_node(stacks, step->caller, &(struct ev5_location){
+			.object = ev5_stacks_special(stacks, EV5_OBJECT_AMBIGUOUS),
+			.mode = EV5PROF_MODE_USER,
+		});
 	/* A return address that is no code was never one, nor is anything beyond it. */
 	if (!area && step->kind == EV5_AFTER_CALL)
 		return cut_root(stacks);
 	if (area)
 		place_in_area(stacks, process, area, &location);
 	else
-		location.object = special_object(stacks, EV5_OBJECT_UNKNOWN);
+		location.object = ev5_stacks_special(stacks, EV5_OBJECT_UNKNOWN);
 	if (step->kind == EV5_AT_SYSCALL) {
 		size_t length = syscall_length(area && area->object ? area->object->binary : NULL,
 					       location.offset);
@@ -120,7 +126,7 @@ static u32 user_node(struct ev5_stacks *stacks, struct ev5_process *process,
 		location.offset -= length;
 		location.kind = length ? EV5_AT_SYSCALL : EV5_AT_INSTRUCTION;
 	}
-	return node_at(stacks, step->caller, &location);
+	return ev5_stacks_node(stacks, step->caller, &location);
 }
 
 static __noinline u32 find_node(struct ev5_stacks *stacks, struct ev5_process *process,
@@ -130,8 +136,8 @@ static __noinline u32 find_node(struct ev5_stacks *stacks, struct ev5_process *p
 
 	if (process)
 		return user_node(stacks, process, step);
-	return node_at(stacks, step->caller, &(struct ev5_location){
-		.object = special_object(stacks, in_kernel ? EV5_OBJECT_KERNEL : EV5_OBJECT_TRACE),
+	return ev5_stacks_node(stacks, step->caller, &(struct ev5_location){
+		.object = ev5_stacks_special(stacks, in_kernel ? EV5_OBJECT_KERNEL : EV5_OBJECT_TRACE),
 		.offset = step->address,
 		.kind = step->kind,
 		.mode = in_kernel ? EV5PROF_MODE_KERNEL : step->epoch - TRACE_EPOCH,
@@ -252,4 +258,22 @@ u32 ev5_stacks_add(struct ev5_stacks *stacks, const struct ev5prof_sample *sampl
 	if (sample->mode == EV5PROF_MODE_USER)
 		return user_stack(stacks, task->process, sample, sample->pc, EV5_AT_INSTRUCTION);
 	return kernel_stack(stacks, task->process, sample);
+}
+
+u32 ev5_stacks_add_entry(struct ev5_stacks *stacks, const struct ev5prof_sample *first, u32 *thread)
+{
+	struct ev5_process *process = ev5_tasks_process(stacks->tasks, first->pid);
+	u32 node, epoch;
+
+	if (!process || stacks->tasks->polls ||
+	    ev5_max(process->program_began, process->last_replaced) <= first->header.time)
+		return ev5_stacks_add(stacks, first, thread);
+	/* With an epoch of its own, as the answers hold for this entry alone. */
+	epoch = process->epoch;
+	process->epoch = ev5_tasks_new_epoch(stacks->tasks);
+	process->sampled_since = first->header.time;
+	node = ev5_stacks_add(stacks, first, thread);
+	process->sampled_since = 0;
+	process->epoch = epoch;
+	return node;
 }

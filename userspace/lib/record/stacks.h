@@ -34,5 +34,10 @@ void ev5_stacks_init(struct ev5_stacks *stacks, struct ev5_tasks *tasks,
 void ev5_stacks_free(struct ev5_stacks *stacks);
 /* Returns the sample's node, and gives its row among the threads. */
 u32 ev5_stacks_add(struct ev5_stacks *stacks, const struct ev5prof_sample *sample, u32 *thread);
+/* The same for an entry's sample, with the tasks as they stood at its last one or later. */
+u32 ev5_stacks_add_entry(struct ev5_stacks *stacks, const struct ev5prof_sample *first, u32 *thread);
+u32 ev5_stacks_node(struct ev5_stacks *stacks, u32 caller, const struct ev5_location *location);
+/* The row of the one object of a kind. */
+u64 ev5_stacks_special(struct ev5_stacks *stacks, enum ev5_object_kind kind);
 
 #endif

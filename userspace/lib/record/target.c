@@ -9,7 +9,8 @@
 static int attach_command(struct ev5_session *session, pid_t pid)
 {
 	/* Makes it known, so that its exec is followed. */
-	ev5_tasks_find(&session->tasks, pid, pid)->process->born = ev5_now();
+	if (!session->tasks.polls)
+		ev5_tasks_find(&session->tasks, pid, pid)->process->born = ev5_now();
 	return ev5_device_target(&session->device, EV5PROF_TARGET_PROCESS, EV5PROF_TARGET_AT_EXEC,
 				 pid);
 }

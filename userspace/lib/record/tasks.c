@@ -10,7 +10,7 @@ static struct ev5_task *task_by_tid(const struct ev5_tasks *tasks, u32 tid)
 	return (void *)ev5_map_get(&tasks->by_tid, tid, 0);
 }
 
-static struct ev5_process *process_by_pid(const struct ev5_tasks *tasks, u32 pid)
+struct ev5_process *ev5_tasks_process(const struct ev5_tasks *tasks, u32 pid)
 {
 	return (void *)ev5_map_get(&tasks->by_pid, pid, 0);
 }
@@ -20,9 +20,10 @@ static void set_name(char *name, const char *text)
 	snprintf(name, EV5_TASK_NAME, "%s", text);
 }
 
-static void new_epoch(struct ev5_tasks *tasks, struct ev5_process *process)
+u32 ev5_tasks_new_epoch(struct ev5_tasks *tasks)
 {
-	process->epoch = EV5_FIRST_EPOCH + tasks->epochs++;
+	tasks->epochs = tasks->epochs < UINT32_MAX - EV5_FIRST_EPOCH ? tasks->epochs + 1 : 0;
+	return EV5_FIRST_EPOCH + tasks->epochs;
 }
 
 /* A process lasts as long as its tasks, so one must follow. */
@@ -32,7 +33,7 @@ static struct ev5_process *new_process(struct ev5_tasks *tasks, u32 pid)
 
 	process->pid = pid;
 	set_name(process->name, "[unknown]");
-	new_epoch(tasks, process);
+	process->epoch = ev5_tasks_new_epoch(tasks);
 	*ev5_map_at(&tasks->by_pid, pid, 0) = (uintptr_t)process;
 	return process;
 }
@@ -42,7 +43,7 @@ static void free_task(struct ev5_tasks *tasks, struct ev5_task *task)
 	struct ev5_process *process = task->process;
 
 	if (!--process->threads) {
-		if (process_by_pid(tasks, process->pid) == process)
+		if (ev5_tasks_process(tasks, process->pid) == process)
 			ev5_map_remove(&tasks->by_pid, process->pid, 0);
 		free(process->areas.at);
 		free(process);
@@ -70,12 +71,36 @@ static struct ev5_task *new_task(struct ev5_tasks *tasks, struct ev5_process *pr
 
 void ev5_tasks_free(struct ev5_tasks *tasks)
 {
-	for (size_t i = 0; i < tasks->by_tid.capacity; i++)
-		if (tasks->by_tid.slots[i].value)
-			free_task(tasks, (void *)tasks->by_tid.slots[i].value);
+	ev5_each_value(struct ev5_task, task, &tasks->by_tid)
+		free_task(tasks, task);
 	ev5_map_free(&tasks->by_tid);
 	ev5_map_free(&tasks->by_pid);
 	free(tasks->exits.at);
+	tasks->exits = (typeof(tasks->exits)){};
+}
+
+void ev5_tasks_mark_objects(struct ev5_tasks *tasks)
+{
+	ev5_each_value(struct ev5_task, task, &tasks->by_tid) {
+		if (task->process->anonymous)
+			task->process->anonymous->in_use = true;
+		ev5_each(area, &task->process->areas)
+			if (area->object)
+				area->object->in_use = true;
+	}
+}
+
+void ev5_tasks_forget_rows(struct ev5_tasks *tasks)
+{
+	/* Polling sees no exits, and finds the living again. */
+	if (tasks->polls)
+		ev5_tasks_free(tasks);
+	ev5_each_value(struct ev5_task, task, &tasks->by_tid) {
+		task->row = 0;
+		ev5_each(area, &task->process->areas)
+			area->in_profile = false;
+	}
+	tasks->last = NULL;
 }
 
 static struct ev5_process *fork_process(struct ev5_tasks *tasks, const struct ev5_task *parent,
@@ -85,6 +110,7 @@ static struct ev5_process *fork_process(struct ev5_tasks *tasks, const struct ev
 
 	process->parent = change->parent_pid;
 	process->born = change->time;
+	process->program_began = change->time;
 	set_name(process->name, parent->name);
 	ev5_each(area, &parent->process->areas) {
 		struct ev5_area *copy = ev5_push(&process->areas);
@@ -99,7 +125,7 @@ static struct ev5_process *fork_process(struct ev5_tasks *tasks, const struct ev
 static void apply_fork(struct ev5_tasks *tasks, const struct ev5_change *change)
 {
 	struct ev5_task *parent = task_by_tid(tasks, change->parent_tid);
-	struct ev5_process *process = process_by_pid(tasks, change->pid);
+	struct ev5_process *process = ev5_tasks_process(tasks, change->pid);
 
 	if (parent && parent->process->pid != change->parent_pid)
 		parent = NULL;
@@ -149,17 +175,33 @@ static void insert_area(struct ev5_process *process, const struct ev5_area *adde
 	process->areas = kept;
 }
 
+static bool same_code(const struct ev5_area *a, const struct ev5_area *b)
+{
+	return a->object == b->object && (!a->object || a->start - a->offset == b->start - b->offset);
+}
+
 static void apply_map(struct ev5_tasks *tasks, struct ev5_process *process,
 		      const struct ev5_change *change)
 {
-	insert_area(process, &(struct ev5_area){
+	struct ev5_area added = {
 		.start = change->start,
 		.end = change->start + change->size,
 		.offset = change->offset,
 		.time = change->time,
 		.object = ev5_objects_mapped(tasks->objects, change, process->parent),
-	});
-	new_epoch(tasks, process);
+	};
+
+	ev5_each(area, &process->areas) {
+		if (area->end <= added.start || added.end <= area->start)
+			continue;
+		if (same_code(area, &added) && area->start <= added.start && added.end <= area->end)
+			return;
+		added.replaced = ev5_max(added.replaced,
+					 same_code(area, &added) ? area->replaced : change->time);
+	}
+	insert_area(process, &added);
+	process->last_replaced = ev5_max(process->last_replaced, added.replaced);
+	process->epoch = ev5_tasks_new_epoch(tasks);
 }
 
 static void apply_exit(struct ev5_tasks *tasks, const struct ev5_change *change)
@@ -182,14 +224,15 @@ static void apply_to(struct ev5_tasks *tasks, struct ev5_process *process,
 	if (change->kind == EV5_CHANGE_EXEC) {
 		process->areas.count = 0;
 		process->anonymous = NULL;
-		new_epoch(tasks, process);
+		process->program_began = change->time;
+		process->epoch = ev5_tasks_new_epoch(tasks);
 	}
 	rename_task(tasks, process, change);
 }
 
 static struct ev5_process *ensure_process(struct ev5_tasks *tasks, u32 pid)
 {
-	struct ev5_process *process = process_by_pid(tasks, pid);
+	struct ev5_process *process = ev5_tasks_process(tasks, pid);
 
 	if (!process) {
 		process = new_process(tasks, pid);
@@ -205,16 +248,17 @@ static void apply_scanned(void *tasks, const struct ev5_change *change)
 
 void ev5_tasks_scan(struct ev5_tasks *tasks, u32 pid)
 {
-	if (pid) {
+	if (tasks->polls) {
+		/* Each is read when it has a sample. */
+	} else if (pid) {
 		ev5_proc_describe(pid, apply_scanned, tasks);
 	} else if (tasks->follow_all) {
 		ev5_proc_describe_all(apply_scanned, tasks);
 	} else {
 		DECLARE_ARRAY(u32) pids = {};
 
-		for (size_t i = 0; i < tasks->by_pid.capacity; i++)
-			if (tasks->by_pid.slots[i].value)
-				*ev5_push(&pids) = tasks->by_pid.slots[i].a;
+		ev5_each_value(struct ev5_process, process, &tasks->by_pid)
+			*ev5_push(&pids) = process->pid;
 		ev5_each(known, &pids)
 			ev5_proc_describe(*known, apply_scanned, tasks);
 		free(pids.at);
@@ -232,7 +276,7 @@ void ev5_tasks_apply(struct ev5_tasks *tasks, const struct ev5_change *change)
 		apply_fork(tasks, change);
 	} else if (change->kind == EV5_CHANGE_EXIT) {
 		apply_exit(tasks, change);
-	} else if (process_by_pid(tasks, change->pid) ||
+	} else if (ev5_tasks_process(tasks, change->pid) ||
 		   (tasks->follow_all && change->kind == EV5_CHANGE_EXEC)) {
 		apply_scanned(tasks, change);
 	}
@@ -256,14 +300,43 @@ void ev5_tasks_reap(struct ev5_tasks *tasks, u64 now)
 	memmove(tasks->exits.at, tasks->exits.at + done, tasks->exits.count * sizeof(struct ev5_exit));
 }
 
+/* What is gone from /proc stays, as the samples since the last look may be in it. */
+static void apply_polled(void *context, const struct ev5_change *seen)
+{
+	struct ev5_tasks *tasks = context;
+	const struct ev5_task *task = task_by_tid(tasks, seen->tid);
+	struct ev5_change change = *seen;
+
+	change.time = tasks->round;
+	if (change.kind == EV5_CHANGE_MAP ||
+	    (change.kind == EV5_CHANGE_RENAME &&
+	     (!task || task->process->pid != change.pid || strcmp(task->name, change.name) != 0)))
+		apply_scanned(tasks, &change);
+}
+
+static void poll_process(struct ev5_tasks *tasks, u32 pid)
+{
+	struct ev5_process *process = ensure_process(tasks, pid);
+
+	if (process->polled == tasks->round)
+		return;
+	ev5_proc_describe(pid, apply_polled, tasks);
+	process->sampled_since = process->polled;
+	process->polled = tasks->round;
+	process->epoch = ev5_tasks_new_epoch(tasks);
+}
+
 struct ev5_task *ev5_tasks_find(struct ev5_tasks *tasks, u32 pid, u32 tid)
 {
-	struct ev5_task *task = task_by_tid(tasks, tid);
 	struct ev5_process *process;
+	struct ev5_task *task;
 
+	if (tasks->polls && pid)
+		poll_process(tasks, pid);
+	task = task_by_tid(tasks, tid);
 	if (task && task->process->pid == pid)
 		return task;
-	if (pid && !process_by_pid(tasks, pid))
+	if (pid && !ev5_tasks_process(tasks, pid))
 		ev5_tasks_scan(tasks, pid);
 	process = ensure_process(tasks, pid);
 	task = task_by_tid(tasks, tid);

@@ -9,11 +9,18 @@
 /* Lower ones are free for addresses that belong to no process. */
 #define EV5_FIRST_EPOCH		16
 
+/* The values of a map that holds pointers. */
+#define ev5_each_value(type, item, map)							\
+	for (size_t slot_ = 0; slot_ < (map)->capacity; slot_++)			\
+		for (type *item = (void *)(map)->slots[slot_].value; item; item = NULL) /* NOLINT */
+
 struct ev5_area {
 	u64 start;
 	u64 end;
 	u64 offset;
 	u64 time;
+	/* When other code was last at its addresses, or zero. */
+	u64 replaced;
 	/* NULL for anonymous memory. */
 	struct ev5_mapped *object;
 	bool in_profile;
@@ -28,6 +35,13 @@ struct ev5_process {
 	u32 renames;
 	size_t threads;
 	u64 born;
+	/* Its last fork or exec, and the latest of its areas' @replaced. */
+	u64 program_began;
+	u64 last_replaced;
+	/* If not zero, the samples being read may be as old as this. */
+	u64 sampled_since;
+	/* The round in which /proc was last read for it. */
+	u64 polled;
 	char name[EV5_TASK_NAME];
 	DECLARE_ARRAY(struct ev5_area) areas;
 	struct ev5_mapped *anonymous;
@@ -53,6 +67,9 @@ struct ev5_tasks {
 	struct ev5_objects *objects;
 	/* Whether to follow processes that descend from none that is known. */
 	bool follow_all;
+	/* No changes are told, so /proc is read once a round, which is known by its time. */
+	bool polls;
+	u64 round;
 	struct ev5_map by_tid;
 	struct ev5_map by_pid;
 	DECLARE_ARRAY(struct ev5_exit) exits;
@@ -67,8 +84,23 @@ void ev5_tasks_apply(struct ev5_tasks *tasks, const struct ev5_change *change);
 void ev5_tasks_scan(struct ev5_tasks *tasks, u32 pid);
 /* Forgets the tasks that exited well before @now. */
 void ev5_tasks_reap(struct ev5_tasks *tasks, u64 now);
+/* Marks the objects that are mapped as in use. */
+void ev5_tasks_mark_objects(struct ev5_tasks *tasks);
+/* For a profile that begins anew. */
+void ev5_tasks_forget_rows(struct ev5_tasks *tasks);
+u32 ev5_tasks_new_epoch(struct ev5_tasks *tasks);
+/* NULL if it is not followed. */
+struct ev5_process *ev5_tasks_process(const struct ev5_tasks *tasks, u32 pid);
 /* Never NULL. */
 struct ev5_task *ev5_tasks_find(struct ev5_tasks *tasks, u32 pid, u32 tid);
 struct ev5_area *ev5_process_area(const struct ev5_process *process, u64 address);
+
+/* Whether other code may have been there when the samples were taken. @area may be NULL. */
+static inline bool ev5_area_is_ambiguous(const struct ev5_process *process,
+					 const struct ev5_area *area)
+{
+	return process->sampled_since &&
+	       ev5_max(process->program_began, area ? area->replaced : 0) > process->sampled_since;
+}
 
 #endif

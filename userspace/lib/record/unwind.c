@@ -20,12 +20,16 @@ static const u8 ia32_registers[] = { 0, 2, 1, 3, 7, 6, 4, 5, 16 };
 
 static const struct ev5_rule no_rule;
 
+void ev5_unwinder_forget(struct ev5_unwinder *unwinder)
+{
+	ev5_each_value(struct ev5_rule, rule, &unwinder->rules)
+		ev5_rule_free(rule);
+	ev5_map_free(&unwinder->rules);
+}
+
 void ev5_unwinder_free(struct ev5_unwinder *unwinder)
 {
-	for (size_t i = 0; i < unwinder->rules.capacity; i++)
-		if (unwinder->rules.slots[i].value)
-			ev5_rule_free((void *)unwinder->rules.slots[i].value);
-	ev5_map_free(&unwinder->rules);
+	ev5_unwinder_forget(unwinder);
 	free(unwinder->callers.at);
 }
 
@@ -38,7 +42,7 @@ static const struct ev5_rule *rule_at(struct ev5_unwinder *unwinder,
 	struct ev5_binary *binary = area && area->object ? area->object->binary : NULL;
 	u64 offset, address, *rule;
 
-	if (!binary)
+	if (!binary || ev5_area_is_ambiguous(process, area))
 		return area ? &no_rule : NULL;
 	offset = pc - area->start + area->offset;
 	rule = ev5_map_at(&unwinder->rules, (uintptr_t)binary + abi->word_bytes, offset);

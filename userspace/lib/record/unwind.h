@@ -23,6 +23,8 @@ struct ev5_unwinder {
 /* @pc is where the task was in user mode. Returns false if the outermost are missing. */
 bool ev5_unwind(struct ev5_unwinder *unwinder, const struct ev5_process *process,
 		const struct ev5prof_sample *sample, u64 pc);
+/* Must be called when a binary has been closed. */
+void ev5_unwinder_forget(struct ev5_unwinder *unwinder);
 void ev5_unwinder_free(struct ev5_unwinder *unwinder);
 
 #endif

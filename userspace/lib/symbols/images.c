@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "symbols/images.h"
+#include "symbols/symtab.h"
 
 const char *ev5_boot_id(void)
 {
@@ -15,6 +16,9 @@ void ev5_images_free(struct ev5_images *images)
 			ev5_binary_close(image->binary);
 		if (image->jit_map)
 			fclose(image->jit_map);
+		if (image->symtab)
+			ev5_symtab_free(image->symtab);
+		free(image->symtab);
 	}
 	ev5_each(binary, &images->offered)
 		ev5_binary_close(*binary);

@@ -14,6 +14,7 @@ struct ev5_image {
 	size_t segments;
 	/* For anonymous memory while recording. */
 	FILE *jit_map;
+	struct ev5_symtab *symtab;
 };
 
 /* Valid with @profile set. */
@@ -24,6 +25,9 @@ struct ev5_images {
 	/* Files that the user named. They stand for a trace, or for objects by build id. */
 	DECLARE_ARRAY(struct ev5_binary *) offered;
 	struct ev5_binary *kernel_core;
+	/* For a profile that is named again and again as it grows. */
+	bool keeps_symtabs;
+	size_t locations_tried;
 };
 
 void ev5_images_free(struct ev5_images *images);

@@ -123,6 +123,26 @@ static u64 add_line(struct ev5_symtab *symtab, char *line, const struct modules 
 	return module ? 0 : address;
 }
 
+bool ev5_kernel_text(u64 *start, u64 *end)
+{
+	FILE *file = fopen("/proc/kallsyms", "re");
+	char line[1024];
+
+	*start = 0;
+	*end = 0;
+	while (file && !*end && fgets(line, sizeof(line), file)) {
+		const char *name = strrchr(line, ' ') ?: "";
+
+		if (!strcmp(name, " _stext\n"))
+			*start = strtoull(line, NULL, 16);
+		else if (!strcmp(name, " _etext\n"))
+			*end = strtoull(line, NULL, 16);
+	}
+	if (file)
+		fclose(file);
+	return *start && *start < *end;
+}
+
 static bool any_module_below(const struct modules *modules, u64 address)
 {
 	ev5_each(module, modules)

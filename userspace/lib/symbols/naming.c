@@ -11,6 +11,8 @@ struct unnamed {
 	u64 location;
 	/* Of the instruction, which for a return address is the call before it. */
 	u64 address;
+	/* More than one for a zoom's bucket. */
+	u64 bytes;
 };
 
 struct naming {
@@ -53,7 +55,7 @@ static void load_symtab(struct naming *naming, struct ev5_symtab *symtab, u64 id
 		ev5_symtab_load_elf(symtab, binary);
 	else if (object->kind == EV5_OBJECT_KERNEL)
 		load_kernel(naming, symtab, object, highest);
-	else if (jit_map && ev5_symtab_load_jit(symtab, jit_map))
+	else if (jit_map && !fseek(jit_map, 0, SEEK_SET) && ev5_symtab_load_jit(symtab, jit_map))
 		ev5_profile_note(naming->profile, "a JIT map gives some addresses several names; those are left unnamed");
 }
 
@@ -73,21 +75,43 @@ static u64 symbol_for(struct naming *naming, u64 object, const struct ev5_range 
 	return *id;
 }
 
+static const struct ev5_range *find_range(struct naming *naming, const struct ev5_symtab *symtab,
+					  const struct unnamed *unnamed)
+{
+	const struct ev5_range *range;
+
+	if (unnamed->bytes <= 1)
+		return ev5_symtab_find(symtab, unnamed->address);
+	range = ev5_symtab_find_only(symtab, unnamed->address, unnamed->bytes);
+	if (!range && symtab->ranges.count)
+		ev5_profile_note(naming->profile, "a bucket that does not lie in just one function has no name; try a smaller --bucket");
+	return range;
+}
+
 /* They are of one object, in order of address. */
 static void name_object(struct naming *naming, const struct unnamed *first, size_t count)
 {
-	struct ev5_symtab symtab = {};
+	struct ev5_image *image = ev5_image_of(naming->images, first->object);
+	bool keep = naming->images->keeps_symtabs && !image->jit_map;
+	struct ev5_symtab *symtab = image->symtab ?: ev5_alloc(1, sizeof(*symtab));
 
-	load_symtab(naming, &symtab, first->object, first[count - 1].address);
+	if (!image->symtab)
+		load_symtab(naming, symtab, first->object,
+			    keep ? UINT64_MAX : first[count - 1].address + first[count - 1].bytes);
 	for (const struct unnamed *next = first; next < first + count; next++) {
-		const struct ev5_range *range = ev5_symtab_find(&symtab, next->address);
+		const struct ev5_range *range = find_range(naming, symtab, next);
 
 		if (range)
 			ev5_profile_add(naming->profile, EV5_NAMES, &(struct ev5_name){
 				next->location, symbol_for(naming, next->object, range)
 			});
 	}
-	ev5_symtab_free(&symtab);
+	if (keep) {
+		ev5_image_of(naming->images, first->object)->symtab = symtab;
+		return;
+	}
+	ev5_symtab_free(symtab);
+	free(symtab);
 }
 
 static int compare_unnamed(const void *left, const void *right)
@@ -101,18 +125,23 @@ static struct unnamed *list_unnamed(struct naming *naming, size_t *count)
 {
 	struct ev5_profile *profile = naming->profile;
 	u64 *symbols = ev5_symbols_by_location(profile);
+	u64 bucket_bytes = ev5_profile_fact(profile, EV5_FACT_BUCKET_BYTES)->number;
+	size_t rows = ev5_rows(profile, EV5_LOCATIONS);
 	DECLARE_ARRAY(struct unnamed) list = {};
 
-	for (size_t id = 1; id < ev5_rows(profile, EV5_LOCATIONS); id++) {
+	for (size_t id = naming->images->locations_tried + 1; id < rows; id++) {
 		const struct ev5_location *location = ev5_location_at(profile, id);
 		u64 address;
 
 		if (!ev5_symbol_at(profile, symbols[id])->name &&
 		    ev5_images_address(naming->images, location, &address))
 			*ev5_push(&list) = (struct unnamed){
-				location->object, id, address - (location->kind == EV5_AFTER_CALL)
+				location->object, id, address - (location->kind == EV5_AFTER_CALL),
+				location->kind == EV5_IN_BUCKET ? bucket_bytes : 1
 			};
 	}
+	if (naming->images->keeps_symtabs)
+		naming->images->locations_tried = rows - 1;
 	free(symbols);
 	ev5_sort(&list, compare_unnamed);
 	*count = list.count;

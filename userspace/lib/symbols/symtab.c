@@ -81,6 +81,23 @@ const struct ev5_range *ev5_symtab_find(const struct ev5_symtab *symtab, u64 add
 	return NULL;
 }
 
+const struct ev5_range *ev5_symtab_find_only(const struct ev5_symtab *symtab, u64 start, u64 size)
+{
+	size_t i = ev5_rank_in(&symtab->ranges, start + size - 1);
+	const struct ev5_range *found = NULL;
+
+	while (i-- && symtab->ranges.at[i].reach > start) {
+		const struct ev5_range *range = &symtab->ranges.at[i];
+
+		if (range->end <= ev5_max(start, range->start))
+			continue;
+		if (found)
+			return NULL;
+		found = range;
+	}
+	return found;
+}
+
 void ev5_symtab_free(struct ev5_symtab *symtab)
 {
 	ev5_each(range, &symtab->ranges)

@@ -35,6 +35,8 @@ struct ev5_range *ev5_symtab_add(struct ev5_symtab *symtab, u64 start, u64 end, 
 void ev5_symtab_seal(struct ev5_symtab *symtab);
 /* The innermost range around @address in a sealed table, or NULL. */
 const struct ev5_range *ev5_symtab_find(const struct ev5_symtab *symtab, u64 address);
+/* The one range that has any of the @size bytes from @start; NULL for none or several. */
+const struct ev5_range *ev5_symtab_find_only(const struct ev5_symtab *symtab, u64 start, u64 size);
 void ev5_symtab_free(struct ev5_symtab *symtab);
 
 /* Each of these fills and seals a table. */
@@ -47,6 +49,8 @@ size_t ev5_symtab_load_jit(struct ev5_symtab *symtab, FILE *map);
 /* A part of ev5_symtab_load_elf(). */
 void ev5_symtab_add_plt(struct ev5_symtab *symtab, struct ev5_binary *binary);
 
+/* The running kernel's own code, without its modules. False if it hides its addresses. */
+bool ev5_kernel_text(u64 *start, u64 *end);
 /* The content of /proc/modules; to be freed. */
 char *ev5_read_modules(void);
 /* To be freed. C++ and Rust names come out as in their source, others as they are. */

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "collect/state.h"
+
+static struct ev5_collector *collector_of(struct ev5_watcher *watcher)
+{
+	return (struct ev5_collector *)watcher;
+}
+
+static void renew(struct ev5_session *session, u64 *tally)
+{
+	*tally += session->totals.kept;
+	ev5_session_renew(session);
+}
+
+/* If the file cannot be written, the counts stay, and go into the next. */
+static void rotate(struct ev5_collector *collector, struct ev5_session *session)
+{
+	const struct ev5_account *totals = &session->totals;
+
+	if (ev5_session_settle(session))
+		return ev5_collector_complain(collector);
+	if (!totals->taken && (session->paused_since || !session->running))
+		return ev5_session_renew(session);
+	if (ev5_save_to_file(collector, session, NULL))
+		return ev5_collector_complain(collector);
+	renew(session, &collector->handed_over);
+}
+
+static void answer(struct ev5_collector *collector, struct ev5_session *session, int connection)
+{
+	char *status = ev5_collector_status(collector, session);
+
+	ev5_control_reply(connection, status);
+	free(status);
+}
+
+static int set_pause(struct ev5_session *session, bool paused)
+{
+	if (paused == !!session->paused_since)
+		return ev5_fail("the collector is %s", paused ? "already paused" : "not paused");
+	return ev5_session_pause(session, paused ? EV5PROF_PAUSED : EV5PROF_SAMPLING);
+}
+
+/* Each answer has the counts as they stood when the request took effect. */
+static int obey(struct ev5_collector *collector, struct ev5_session *session,
+		const struct ev5_request *request, int connection, int file)
+{
+	u32 kind = request->kind;
+
+	if ((kind == EV5_DO_PAUSE || kind == EV5_DO_RESUME) && set_pause(session, kind == EV5_DO_PAUSE))
+		return -1;
+	if (ev5_session_settle(session))
+		return -1;
+	if (kind != EV5_DO_SAVE && kind != EV5_DO_SAVE_AND_RESET)
+		answer(collector, session, connection);
+	else if (ev5_save_for_caller(collector, session, connection, file, request->file_name))
+		return -1;
+	if (kind == EV5_DO_RESET)
+		renew(session, &collector->discarded);
+	if (kind == EV5_DO_SAVE_AND_RESET)
+		renew(session, &collector->handed_over);
+	return 0;
+}
+
+/* Returns 1 for a stop, which is answered when all is over. */
+static int serve(struct ev5_collector *collector, struct ev5_session *session)
+{
+	struct ev5_request request;
+	int file, connection = ev5_control_accept(&collector->control, &request, &file);
+
+	if (connection < 0)
+		return 0;
+	if (request.kind != EV5_DO_STOP && obey(collector, session, &request, connection, file))
+		ev5_control_reply(connection, NULL);
+	if (file >= 0)
+		close(file);
+	if (request.kind == EV5_DO_STOP)
+		collector->stopper = connection;
+	else
+		close(connection);
+	return request.kind == EV5_DO_STOP;
+}
+
+static void reap(struct ev5_collector *collector, int flags)
+{
+	int status;
+
+	while (collector->children && waitpid(-1, &status, flags) > 0) {
+		collector->children--;
+		if (!WIFSIGNALED(status))
+			continue;
+		ev5_set_error(false, "the process that saves was ended by signal %d", WTERMSIG(status));
+		ev5_collector_complain(collector);
+	}
+}
+
+static int begin(struct ev5_watcher *watcher, struct ev5_session *session)
+{
+	struct ev5_collector *collector = collector_of(watcher);
+	u64 every = collector->collecting->series.every_ns;
+
+	collector->began_ns = session->start_ns;
+	watcher->due_ns = every ? session->start_ns + every : UINT64_MAX;
+	collector->collecting->ready();
+	return 0;
+}
+
+static int step(struct ev5_watcher *watcher, struct ev5_session *session, bool readable)
+{
+	struct ev5_collector *collector = collector_of(watcher);
+	u64 every = collector->collecting->series.every_ns;
+
+	reap(collector, WNOHANG);
+	if (ev5_now() >= watcher->due_ns) {
+		rotate(collector, session);
+		watcher->due_ns += ((ev5_now() - watcher->due_ns) / every + 1) * every;
+	}
+	return readable ? serve(collector, session) : 0;
+}
+
+static int end(struct ev5_watcher *watcher, struct ev5_session *session)
+{
+	struct ev5_collector *collector = collector_of(watcher);
+	const struct ev5_collecting *collecting = collector->collecting;
+	u64 failures;
+
+	reap(collector, 0);
+	failures = collector->history->failures;
+	if (collecting->series.folder)
+		rotate(collector, session);
+	else if (collecting->output && ev5_save_to_file(collector, session, collecting->output))
+		ev5_collector_complain(collector);
+	reap(collector, 0);
+	collector->last_words = ev5_collector_status(collector, session);
+	return collector->history->failures > failures ? ev5_fail("%s", collector->history->last_error) : 0;
+}
+
+static int check_places(const struct ev5_collecting *collecting)
+{
+	struct ev5_draft trial;
+
+	if (collecting->series.folder)
+		return ev5_series_prepare(&collecting->series);
+	return collecting->output ? ev5_draft_open(&trial, collecting->output) ?: ev5_draft_close(&trial) : 0;
+}
+
+int ev5_collect(const struct ev5_collecting *collecting)
+{
+	struct ev5_collector collector = {
+		{ .begin = begin, .step = step, .end = end }, collecting, .pid = getpid(), .stopper = -1,
+	};
+	struct ev5_recording recording = collecting->recording;
+	struct ev5_outcome outcome;
+	int err;
+
+	collector.history = mmap(NULL, sizeof(*collector.history), PROT_READ | PROT_WRITE,
+				 MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (collector.history == MAP_FAILED)
+		return ev5_fail("out of memory");
+	err = ev5_control_listen(&collector.control, collecting->socket);
+	if (!err) {
+		collector.watcher.fd = collector.control.socket;
+		recording.watcher = &collector.watcher;
+		err = check_places(collecting) ?: ev5_record(&recording, &outcome);
+		ev5_control_close(&collector.control, true);
+	}
+	/* This late, so that the module can be unloaded as soon as the caller hears. */
+	if (collector.stopper >= 0) {
+		ev5_control_reply(collector.stopper, err ? NULL : collector.last_words);
+		close(collector.stopper);
+	}
+	free(collector.last_words);
+	munmap(collector.history, sizeof(*collector.history));
+	return err;
+}

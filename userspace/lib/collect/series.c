@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <ctype.h>
+#include <dirent.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "collect/series.h"
+#include "export/export.h"
+
+#define OWN_SUFFIX	".ev5prof"
+#define PPROF_SUFFIX	".pb.gz"
+/* What follows the host in the name of a file, or of a draft that a kill has left. */
+#define TIME_PATTERN	"-[0-9][0-9][0-9][0-9][0-9][0-9][0-9][0-9]T[0-9][0-9][0-9][0-9][0-9][0-9].??????Z"
+
+static struct ev5_words host_name(void)
+{
+	struct utsname system = {};
+
+	uname(&system);
+	for (char *next = system.nodename; *next; next++)
+		if (!isalnum((u8)*next) && *next != '-' && (*next != '.' || next == system.nodename))
+			*next = '_';
+	return ev5_words("%.64s", system.nodename);
+}
+
+int ev5_series_prepare(const struct ev5_series *series)
+{
+	struct ev5_draft trial;
+	char *path;
+	int err;
+
+	if (mkdir(series->folder, 0755) && errno != EEXIST)
+		return ev5_fail("cannot make %s: %s; choose another place with --dir", series->folder,
+				strerror(errno));
+	path = ev5_series_next(series);
+	err = ev5_draft_open(&trial, path) ?: ev5_draft_close(&trial);
+	free(path);
+	return err;
+}
+
+char *ev5_series_next(const struct ev5_series *series)
+{
+	struct timespec now;
+	char date[32] = "";
+	struct tm parts;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	if (gmtime_r(&now.tv_sec, &parts))
+		strftime(date, sizeof(date), "%Y%m%dT%H%M%S", &parts);
+	return ev5_format("%s/%s-%s.%06lluZ" OWN_SUFFIX, series->folder, host_name().text, date,
+			  now.tv_nsec / NS_PER_US);
+}
+
+static int write_pprof(const char *profile, struct ev5_draft *draft)
+{
+	struct ev5_view_options options = {};
+	FILE *out = fdopen(fcntl(draft->fd, F_DUPFD_CLOEXEC, 0), "w");
+	struct ev5_view view;
+	int err;
+
+	if (!out)
+		return ev5_fail_to_write(draft->path, errno);
+	*ev5_push(&options.inputs) = profile;
+	err = ev5_view_open(&view, &options) ?: ev5_export_pprof(&view, out);
+	ev5_view_close(&view);
+	if (ferror(out) | fclose(out))
+		err = ev5_fail_to_write(draft->path, errno);
+	return err ?: ev5_draft_publish_durably(draft);
+}
+
+/* If it fails, the profile is published as it is, so that nothing is lost. */
+static int publish_as_pprof(struct ev5_draft *profile, char **path)
+{
+	char *name = ev5_format("%.*s" PPROF_SUFFIX, (int)(strlen(profile->path) - strlen(OWN_SUFFIX)),
+				profile->path);
+	struct ev5_draft draft;
+	int err = ev5_draft_open(&draft, name);
+
+	if (!err) {
+		err = write_pprof(profile->name, &draft);
+		ev5_draft_close(&draft);
+	}
+	if (!err) {
+		*path = name;
+		return 0;
+	}
+	free(name);
+	if (!ev5_draft_publish_durably(profile))
+		*path = ev5_format("%s", profile->path);
+	return -1;
+}
+
+static bool is_of_this_host(const char *name)
+{
+	struct ev5_words host = host_name();
+	size_t length = strlen(host.text);
+
+	return !strncmp(name, host.text, length) &&
+	       (!fnmatch(TIME_PATTERN OWN_SUFFIX "*", name + length, 0) ||
+		!fnmatch(TIME_PATTERN PPROF_SUFFIX "*", name + length, 0));
+}
+
+static int newest_first(const struct dirent **a, const struct dirent **b)
+{
+	return strcmp((*b)->d_name, (*a)->d_name);
+}
+
+/* Only once the newest is whole, and never that one. */
+static void keep_budget(const struct ev5_series *series, const char *newest)
+{
+	struct dirent **entries = NULL;
+	int count = scandir(series->folder, &entries, NULL, newest_first);
+	u64 bytes = 0;
+
+	for (int i = 0; i < count; i++) {
+		char *path = ev5_format("%s/%s", series->folder, entries[i]->d_name);
+		struct stat status;
+
+		if (is_of_this_host(entries[i]->d_name) && !lstat(path, &status) &&
+		    S_ISREG(status.st_mode)) {
+			bytes += status.st_size;
+			if (bytes > series->keep_bytes && strcmp(path, newest) < 0)
+				unlink(path);
+		}
+		free(path);
+		free(entries[i]);
+	}
+	free(entries);
+}
+
+/* The name is an argument, so no shell ever reads it as code. */
+static int run_command(const char *command, const char *path)
+{
+	char *script = ev5_format(strchr(command, '$') ? "%s" : "%s \"$1\"", command);
+	const char *argv[] = { "sh", "-c", script, "sh", path, NULL };
+	posix_spawnattr_t attributes;
+	int status = 0, cause;
+	sigset_t none;
+	pid_t pid;
+
+	sigemptyset(&none);
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setsigmask(&attributes, &none);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+	cause = posix_spawn(&pid, "/bin/sh", NULL, &attributes, (char *const *)argv, environ);
+	posix_spawnattr_destroy(&attributes);
+	free(script);
+	if (cause || waitpid(pid, &status, 0) < 0)
+		return ev5_fail("cannot run --exec's command: %s", strerror(cause ?: errno));
+	if (WIFSIGNALED(status))
+		return ev5_fail("--exec's command was ended by signal %d on %s", WTERMSIG(status), path);
+	return status ? ev5_fail("--exec's command gave status %d on %s", WEXITSTATUS(status), path) : 0;
+}
+
+int ev5_series_add(const struct ev5_series *series, struct ev5_draft *profile, char **path)
+{
+	*path = NULL;
+	if (series->as_pprof ? publish_as_pprof(profile, path) : ev5_draft_publish_durably(profile))
+		return -1;
+	*path = *path ?: ev5_format("%s", profile->path);
+	if (series->keep_bytes)
+		keep_budget(series, *path);
+	return series->command ? run_command(series->command, *path) : 0;
+}

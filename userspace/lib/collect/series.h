@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A folder of profiles, one for each period, within a budget. */
+#ifndef EV5_SERIES_H
+#define EV5_SERIES_H
+
+#include "profile/draft.h"
+
+struct ev5_series {
+	/* NULL if there is no series. */
+	const char *folder;
+	u64 every_ns;
+	/* Zero for no limit. */
+	u64 keep_bytes;
+	bool as_pprof;
+	/* Optional; a shell command to run on each file. */
+	const char *command;
+};
+
+/* Makes the folder, and fails if it cannot be written. */
+int ev5_series_prepare(const struct ev5_series *series);
+/* The next file's path; to be freed. */
+char *ev5_series_next(const struct ev5_series *series);
+/*
+ * Publishes a written profile, in the series' format, then keeps the budget and runs the
+ * command. @path gets the file's name, to be freed, even if a later step fails.
+ */
+int ev5_series_add(const struct ev5_series *series, struct ev5_draft *profile, char **path);
+
+#endif

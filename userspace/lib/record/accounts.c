@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* A session's counted samples, and the accounts that go with them. */
+#include "record/session.h"
+
+void ev5_session_count(struct ev5_session *session, struct ev5_lane *lane, u32 node, u32 thread,
+		       u64 events, u64 samples)
+{
+	const struct ev5_run *run = &lane->run;
+	typeof(session->profile.buckets) *buckets = &session->profile.buckets;
+	/* An interval has 41 bits at most, a CPU 16 and a source's row 2. */
+	u64 *index = ev5_map_at(&session->buckets, (u64)node << 32 | thread,
+				events << 18 | run->cpu << 2 | run->source);
+
+	if (!*index) {
+		*ev5_push(buckets) = (struct ev5_bucket){ node, thread, run->cpu, run->source };
+		*index = buckets->count;
+	}
+	buckets->at[*index - 1].samples += samples;
+	buckets->at[*index - 1].events += samples * events;
+	lane->received += samples;
+	session->in_transit -= (s64)samples;
+}
+
+static int read_counts(struct ev5_session *session, struct ev5_lane *lane)
+{
+	const struct ev5_sampling *sampling = &session->sampling;
+	struct ev5prof_account now;
+
+	if (ev5_device_account(&session->device, sampling->specs[lane->run.source - 1].source,
+			       lane->run.cpu, &now))
+		return -1;
+	/* After a stop or in a pause, the state is that of other clients' holds. */
+	if (session->running && !session->paused_since &&
+	    (!sampling->cpus || ev5_cpus_has(sampling->cpus, lane->run.cpu)))
+		lane->states |= 1U << now.state;
+	if (sampling->aggregate)
+		session->in_transit += (s64)(now.counts.kept - lane->latest.kept);
+	lane->latest = now.counts;
+	return 0;
+}
+
+static struct ev5_account account_of(const struct ev5_session *session, const struct ev5_lane *lane)
+{
+	const struct ev5prof_counts *now = &lane->latest, *then = &lane->baseline;
+	struct ev5_account account = {
+		lane->run.source, lane->run.cpu, lane->states, now->taken - then->taken,
+		now->kept - then->kept, now->outside - then->outside,
+		now->lost_full - then->lost_full, now->lost_nested - then->lost_nested,
+		now->missed - then->missed, now->throttled - then->throttled,
+		now->perf_throttles - then->perf_throttles,
+	};
+
+	/* Samples that are still in the table belong to whichever profile gets them. */
+	if (session->sampling.aggregate) {
+		account.kept = lane->received;
+		account.outside += lane->dismissed;
+		account.taken = account.kept + account.outside + ev5_account_lost(&account);
+	}
+	return account;
+}
+
+int ev5_session_update_accounts(struct ev5_session *session)
+{
+	ev5_each(ring, &session->rings.cpus)
+		for (size_t index = 0; index < session->sampling.spec_count; index++)
+			if (read_counts(session, &session->lanes[ring->cpu][index]))
+				return -1;
+	session->totals = (struct ev5_account){};
+	ev5_each_lane(lane, session) {
+		lane->account = account_of(session, lane);
+		ev5_account_add(&session->totals, &lane->account);
+	}
+	return 0;
+}
+
+struct ev5_account ev5_session_account(const struct ev5_session *session, u64 source)
+{
+	struct ev5_account sum = {};
+
+	ev5_each_lane(lane, session)
+		if (lane->run.source == source)
+			ev5_account_add(&sum, &lane->account);
+	return sum;
+}
+
+u64 ev5_session_sampling_ns(const struct ev5_session *session)
+{
+	return (session->paused_since ?: ev5_now()) - session->start_ns - session->paused_ns;
+}
+
+void ev5_session_store_accounts(struct ev5_session *session)
+{
+	ev5_each_lane(lane, session) {
+		if ((lane->account.taken || lane->account.states) &&
+		    memcmp(&lane->account, &lane->written, sizeof(lane->account)) != 0)
+			ev5_profile_add(&session->profile, EV5_ACCOUNTS, &lane->account);
+		lane->written = lane->account;
+	}
+}
+
+void ev5_session_zero(struct ev5_session *session)
+{
+	ev5_each_lane(lane, session)
+		*lane = (struct ev5_lane){ lane->run, .latest = lane->latest, .baseline = lane->latest };
+	ev5_map_free(&session->buckets);
+	session->profile.buckets.count = 0;
+	session->totals = (struct ev5_account){};
+	session->start_ns = ev5_now();
+	session->paused_ns = 0;
+	session->paused_since = session->paused_since ? session->start_ns : 0;
+}

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "recording_options.h"
+
+static int set_target(struct ev5_target *target, enum ev5_target_kind kind)
+{
+	if (target->cgroup || (target->kind != EV5_TARGET_COMMAND && target->kind != kind))
+		return ev5_misuse("choose one target among -a, -p, -t and --cgroup");
+	target->kind = kind;
+	return 0;
+}
+
+static int add_ids(struct ev5_target *target, enum ev5_target_kind kind, char *list)
+{
+	for (char *id; (id = strsep(&list, "\n, "));) {
+		u64 number;
+
+		if (ev5_parse_number(id, "a process or thread id", INT32_MAX, &number))
+			return -1;
+		*ev5_push(&target->ids) = number;
+	}
+	return set_target(target, kind);
+}
+
+static int set_stacks(struct ev5prof_config *config, const char *method)
+{
+	static const char *const methods[] = { "fp", "dwarf" };
+	int choice = parse_choice(method, "--stacks", methods, COUNT_OF(methods));
+
+	config->flags &= ~EV5_STACK_FLAGS;
+	config->flags |= EV5PROF_CONFIG_KERNEL_STACK |
+			 (choice ? EV5PROF_CONFIG_USER_STACK : EV5PROF_CONFIG_USER_FRAMES);
+	return choice < 0 ? -1 : 0;
+}
+
+/* To the module a zero means the default, so it is refused here. */
+static int take_size_option(struct ev5prof_config *config, int option)
+{
+	u64 size;
+
+	if (option == OPTION_MAX_DEPTH ? ev5_parse_number(optarg, "the depth", UINT32_MAX, &size) :
+					 ev5_parse_size(optarg, &size))
+		return -1;
+	if (!size)
+		return ev5_misuse("a size or a depth must be more than '%s'", optarg);
+	if (option == OPTION_MAX_DEPTH)
+		config->max_depth = size;
+	else if (option == OPTION_RING)
+		config->ring_bytes = size;
+	else if (option == OPTION_TABLE)
+		config->table_bytes = size;
+	else
+		config->stack_bytes = (ev5_min(size, INT32_MAX) + 7) & ~7U;
+	return 0;
+}
+
+static int set_duration(struct ev5_recording *recording)
+{
+	if (ev5_parse_duration(optarg, &recording->duration_ns))
+		return -1;
+	return recording->duration_ns ? 0 : ev5_misuse("-d must be more than '%s'", optarg);
+}
+
+static int set_bucket(struct ev5_sampling *sampling)
+{
+	if (ev5_parse_size(optarg, &sampling->bucket_bytes))
+		return -1;
+	if (__builtin_popcountll(sampling->bucket_bytes) != 1)
+		return ev5_misuse("--bucket takes a power of two, not '%s'", optarg);
+	return 0;
+}
+
+int take_sink_option(struct ev5_sampling *sampling, int option)
+{
+	switch (option) {
+	case OPTION_AGGREGATE:
+		sampling->aggregate = true;
+		return 0;
+	case OPTION_ZOOM:
+		if (sampling->zoom || !*optarg)
+			return ev5_misuse("--zoom takes one object");
+		sampling->zoom = optarg;
+		return 0;
+	case OPTION_BUCKET:
+		return set_bucket(sampling);
+	case OPTION_TABLE:
+	case OPTION_RING:
+		return take_size_option(&sampling->config, option);
+	default:
+		return take_sampling_option(sampling, option);
+	}
+}
+
+int take_recording_option(struct ev5_recording *recording, int option)
+{
+	struct ev5_sampling *sampling = &recording->sampling;
+	struct ev5_target *target = &recording->target;
+	static struct ev5_cpus cpus;
+
+	switch (option) {
+	case 'a':
+		return set_target(target, EV5_TARGET_ALL);
+	case 'p':
+		return add_ids(target, EV5_TARGET_PROCESSES, optarg);
+	case 't':
+		return add_ids(target, EV5_TARGET_THREADS, optarg);
+	case OPTION_CGROUP:
+		if (set_target(target, EV5_TARGET_CGROUP))
+			return -1;
+		target->cgroup = optarg;
+		return 0;
+	case 'C':
+		sampling->cpus = &cpus;
+		return ev5_parse_cpus(optarg, &cpus);
+	case 'd':
+		return set_duration(recording);
+	case 'g':
+	case OPTION_STACKS:
+		return set_stacks(&sampling->config, option == 'g' ? "fp" : optarg);
+	case OPTION_NO_JITTER:
+		sampling->start_flags = EV5PROF_START_INSIST_JITTER;
+		return 0;
+	case OPTION_VALUES:
+		sampling->config.flags |= EV5_VALUES_FLAGS;
+		return 0;
+	case OPTION_STACK_SIZE:
+	case OPTION_MAX_DEPTH:
+		return take_size_option(&sampling->config, option);
+	default:
+		return take_sink_option(sampling, option);
+	}
+}
+
+int check_sinks(const struct ev5_sampling *sampling)
+{
+	if (sampling->bucket_bytes && !sampling->zoom)
+		return ev5_misuse("--bucket goes with --zoom");
+	if (sampling->zoom && sampling->config.flags & (EV5_STACK_FLAGS | EV5_VALUES_FLAGS))
+		return ev5_misuse("--zoom counts addresses alone, without stacks or values");
+	return 0;
+}
+
+int complete_watched_recording(struct ev5_recording *recording, int argc, char **argv)
+{
+	if (optind < argc)
+		return ev5_misuse("'%s' is one argument too many: this runs no command; for a program, give its -p PID",
+				  argv[optind]);
+	if (recording->target.kind == EV5_TARGET_COMMAND)
+		recording->target.kind = EV5_TARGET_ALL;
+	complete_sampling(&recording->sampling);
+	recording->sampling.output = NULL;
+	return check_sinks(&recording->sampling);
+}
