@@ -61,10 +61,10 @@ static void forge_awkward(void)
 /* Hosts whose process ids, paths and addresses agree, and whose code does not. */
 static void forge_host(const char *host, const char *build_id, u64 samples)
 {
+	static const u64 kinds[] = { EV5_OBJECT_FILE, EV5_OBJECT_ANONYMOUS, EV5_OBJECT_KERNEL };
+	static const char *const paths[] = { "/bin/sh", "[anon]", "[kernel]" };
+	static const u64 addresses[] = { 0x5000, 0x5000, KERNEL_TEXT };
 	struct maker maker, *m = &maker;
-	u64 kinds[] = { EV5_OBJECT_FILE, EV5_OBJECT_ANONYMOUS, EV5_OBJECT_KERNEL };
-	const char *paths[] = { "/bin/sh", "[anon]", "[kernel]" };
-	u64 addresses[] = { 0x5000, 0x5000, KERNEL_TEXT };
 
 	open_profile(m, ev5_words("%s.data", host).text, host);
 	make_thread(m, samples, 7, host);

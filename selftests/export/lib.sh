@@ -27,6 +27,7 @@ by_name() {
 }
 
 # reported [OPTION...]: the report's functions, in that form.
+# shellcheck disable=SC2120
 reported() {
 	report "${INPUTS[@]}" "$@"
 	value '.rows[] | "\(.samples) \(.symbol)"' | by_name

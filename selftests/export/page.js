@@ -38,7 +38,7 @@ async function text(selector) {
 	return (await texts(selector)).join(" | ");
 }
 
-/** Clicks the first such element that has these words. @param {string} selector @param {string} words */
+/** The first that has these words. @param {string} selector @param {string} words */
 async function click(selector, words = "") {
 	await browser.click(await browser.call((all, wanted) => {
 		const found = [...document.querySelectorAll(all)].find(

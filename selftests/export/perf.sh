@@ -92,7 +92,7 @@ test_odd_frames_and_names_stay_what_they_are() {
 	export_as perf -s time
 	has 'perf takes the names in app from .*/perf.data.symbols' export.log
 	perf_report sym | grep -v ' 0x\| 0000' |
-		diff - <(reported | grep -v ' \[ambiguous\]\| \[trace\]')
+		diff - <(reported -s time | grep -v ' \[ambiguous\]\| \[trace\]')
 	has '^# Total Lost Samples: 7$' perf.txt
 	same "$(perf_report dso | xargs)" '25 [ambiguous] 100 [anon] 270 [kernel] 15 [trace] 590 app'
 	perf script -F ip,sym 2>/dev/null | grep -A 1 orphan >orphans
@@ -102,8 +102,8 @@ test_odd_frames_and_names_stay_what_they_are() {
 test_merged_hosts_do_not_take_each_others_names() {
 	use north south
 	export_as perf
-	same "$(perf_report comm,sym | xargs)" "$(echo 10 north north0 11 north north1 12 north north2 \
-		20 south south0 21 south south1 22 south south2)"
+	same "$(perf_report comm,sym | xargs)" \
+		'10 north north0 11 north north1 12 north north2 20 south south0 21 south south1 22 south south2'
 }
 
 test_an_older_export_keeps_its_names_when_the_next_is_made() {
@@ -117,7 +117,7 @@ test_an_older_export_keeps_its_names_when_the_next_is_made() {
 test_a_pipe_gets_the_format_for_pipes() {
 	use first
 	export_as perf -o - | perf_report sym -i - | grep -E ' (forty|ten)$' |
-		diff - <(reported | grep -E ' (forty|ten)$')
+		diff - <(reported -s time | grep -E ' (forty|ten)$')
 	has "of event 'time'" perf.txt
 	use north
 	export_as perf -o - | perf_report dso -i - >seen

@@ -37,6 +37,11 @@ test_wrong_usage_is_status_2() {
 	refuses 2 'an argument is missing' ev5prof set time
 	refuses 2 'symbol, object, line' ev5prof report --by colour
 	refuses 2 'name a format' ev5prof export
+	refuses 2 'folded, pprof, perf, gmon or html' ev5prof export -f svg
+	refuses 2 'an argument is missing' ev5prof diff one
+	refuses 2 'without -i' ev5prof diff -i one other
+	refuses 2 'takes a percentage' ev5prof diff one other --fail-above -5
+	refuses 2 'takes a percentage' ev5prof diff one other --fail-above 5x
 	refuses 2 'read, write' ev5prof emu frob
 }
 
@@ -48,6 +53,12 @@ test_every_command_has_help() {
 		has "^usage: ev5prof $command" help
 	done
 	same "$command" emu
+}
+
+test_the_version_names_the_abi_and_the_file_format() {
+	same "$(ev5prof --version)" \
+		"ev5prof $(sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' "$SELFTESTS/../dkms.conf") (ABI 1, file format 1)"
+	same "$(ev5prof help diff)" "$(ev5prof diff --help)"
 }
 
 test_what_is_no_profile_is_refused() {

@@ -2,18 +2,16 @@
 /* One page: the files in page/, and between them a profile as JSON. page/model.js reads it. */
 #include "diff/diff.h"
 #include "export/common.h"
+#include "export/embed.h"
 #include "export/export.h"
 #include "util/progress.h"
 
-#define PAGE	"userspace/lib/export/page/"
-#define EMBED(name, files)							\
-	extern const char name[] __attribute__((visibility("hidden")));		\
-	asm(".pushsection .rodata." #name ", \"a\"\n" #name ":\n"		\
-	    ".irp file, " files "\n.incbin \"" PAGE "\\file\"\n.endr\n.byte 0\n.popsection")
+#define PAGE	"userspace/lib/export/page"
 
-EMBED(page_markup, "page.html");
-EMBED(page_style, "page.css");
-EMBED(page_script, "text.js, model.js, colours.js, graph.js, table.js, header.js, page.js");
+EV5_EMBED(ev5_page_markup, PAGE, "page.html");
+EV5_EMBED(ev5_page_style, PAGE, "page.css");
+EV5_EMBED(ev5_page_script, PAGE,
+	  "text.js, model.js, colours.js, graph.js, table.js, header.js, page.js");
 
 struct node {
 	u32 parent;
@@ -216,10 +214,10 @@ static void page_open(struct page *page, struct ev5_diff *diff)
 /* Prints and frees it. */
 static void page_print(struct page *page, FILE *out)
 {
-	fprintf(out, "%s<style>\n%s</style>\n", page_markup, page_style);
+	fprintf(out, "%s<style>\n%s</style>\n", ev5_page_markup, ev5_page_style);
 	fputs("<script type=\"application/json\" id=\"data\">", out);
 	print_data(page, out);
-	fprintf(out, "</script>\n<script>\n\"use strict\";\n%s</script>\n", page_script);
+	fprintf(out, "</script>\n<script>\n\"use strict\";\n%s</script>\n", ev5_page_script);
 	ev5_each(column, &page->columns)
 		free(column->stacks.at);
 	free(page->columns.at);
