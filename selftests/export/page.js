@@ -85,14 +85,28 @@ async function search(query) {
 	return text("#matched");
 }
 
+/** Tells what it cost the page's thread. @param {string} what @param {Function} action */
+async function timed(what, action) {
+	const seconds = async () => (await browser.send("Performance.getMetrics")).metrics.find(
+		({ name }) => name === "ThreadTime").value;
+	const before = await seconds();
+
+	await action();
+	console.log(`# ${what}: ${Math.round(1000 * (await seconds() - before))} ms`);
+}
+
 const TESTS = {
 	async the_table_and_the_header_are_the_reports() {
 		const report = JSON.parse(ev5prof("report", "--json", "-i", profile("crowd")));
-		const rows = report.rows.slice(0, 5);
 
 		await open("crowd");
+		const rows = (await texts("td.name")).slice(0, 5).map(
+			name => report.rows.find(row => row.symbol === name));
+
+		assert.deepEqual(rows.map(row => row.samples),
+			report.rows.slice(0, 5).map(row => row.samples));
 		for (const [field, wanted] of [
-			["name", row => row.symbol], ["self", row => `${row.percent.toFixed(2)}%`],
+			["object", row => row.object], ["self", row => `${row.percent.toFixed(2)}%`],
 			["margin", row => row.margin.toFixed(2)],
 			["total", row => `${row.total_percent.toFixed(2)}%`],
 		])
@@ -204,15 +218,8 @@ const TESTS = {
 	},
 
 	async a_hundred_thousand_stacks_work() {
-		const timed = async (what, action) => {
-			const began = Date.now();
-
-			await action();
-			console.log(`# ${what}: ${Date.now() - began} ms`);
-		};
-
-		await open("wide");
-		console.log(`# load: ${await browser.call(() => Math.round(performance.now()))} ms`);
+		await browser.send("Performance.enable", { timeDomain: "threadTicks" });
+		await timed("load", () => open("wide"));
 		assert.match(await tipAt(2, 0.5), /^function_1 .* 100,000 samples/);
 		await timed("zoom", async () => browser.click(await at(5, 0.01)));
 		assert.match(await text("#status"), /^function_8 .* 16,384 samples/);
