@@ -11,14 +11,12 @@
 MODULE=ev5prof/$VERSION
 KERNEL=$(uname -r)
 
+# make_writable FOLDER [LAYERS:]
 make_writable() {
-	local folder
+	local layers=/run/layers$1
 
-	for folder; do
-		mkdir -p "/run/layers$folder"/{upper,work}
-		mount -t overlay overlay "$folder" \
-			-o "lowerdir=$folder,upperdir=/run/layers$folder/upper,workdir=/run/layers$folder/work"
-	done
+	mkdir -p "$layers"/{upper,work}
+	mount -t overlay -o "lowerdir=${2:-}$1,upperdir=$layers/upper,workdir=$layers/work" overlay "$1"
 }
 
 hide_checkout() {
@@ -29,11 +27,6 @@ hide_checkout() {
 	PATH=/usr/local/bin:/usr/sbin:/usr/bin:/dev/vm/bin
 }
 
-# Debian has /lib as a link, which a copy must follow.
-unpack() {
-	tar -C "$1" -c . | tar -C / -x --keep-directory-symlink --no-overwrite-dir -m
-}
-
 test_the_files_install() {
 	mkdir -p "/lib/modules/$KERNEL"
 	touch "/lib/modules/$KERNEL"/modules.{order,builtin,builtin.modinfo}
@@ -42,8 +35,6 @@ test_the_files_install() {
 		same "$(dkms status ev5prof)" "$MODULE: added"
 		same "$(find /etc/systemd -name 'ev5prof*')" ""
 	else
-		unpack "$STAGE/borrowed/dkms"
-		unpack "$STAGE/root"
 		mkdir -p "/var/lib/dkms/$MODULE"
 		ln -s "/usr/src/ev5prof-$VERSION" "/var/lib/dkms/$MODULE/source"
 		systemd-sysusers ev5prof.conf 2>/dev/null
@@ -53,9 +44,14 @@ test_the_files_install() {
 	refuses 1 "not loaded, nor installed for Linux $KERNEL.*dkms" ev5prof list
 }
 
-test_dkms_installs_the_module_that_it_built() {
-	cp -r "$STAGE/dkms/$MODULE/$KERNEL" "/var/lib/dkms/$MODULE/"
-	dkms install "$MODULE" >log 2>&1 || fail "$(cat log)"
+test_the_module_that_dkms_built_loads() {
+	if [ "$HOW" = quick ]; then
+		install -D -t "/lib/modules/$KERNEL/updates" "$STAGE/dkms/$MODULE/$KERNEL"/*/module/ev5prof.ko*
+		depmod
+	else
+		cp -r "$STAGE/dkms/$MODULE/$KERNEL" "/var/lib/dkms/$MODULE/"
+		dkms install "$MODULE" >log 2>&1 || fail "$(cat log)"
+	fi
 	refuses 1 "not loaded: run 'sudo modprobe ev5prof'$" ev5prof list
 	modprobe ev5prof
 	same "$(cat /sys/module/ev5prof/version)" "$VERSION"
@@ -104,11 +100,14 @@ test_the_udev_rule_lets_the_group_profile() {
 test_the_units_command_collects() {
 	local command
 
+	ev5prof collector --help >/dev/null
+	test -c /dev/ev5prof
 	read -ra command < <(sed -n 's/^ExecStart=//p' \
 		"$(find "$STAGE/root" -name ev5prof-collector.service)")
 	mkdir -p /run/ev5prof /var/lib/ev5prof
 	setpriv --no-new-privs "${command[@]}" 2>log &
-	await ev5prof collector status >/dev/null 2>&1
+	await compgen -G '/run/ev5prof/*' >/dev/null
+	ev5prof collector status >/dev/null
 	/run/shares 1000
 	kill -TERM $!
 	wait $! || fail "$(cat log)"
@@ -132,11 +131,14 @@ test_a_rejected_signature_is_recognised() {
 }
 
 test_purging_leaves_nothing() {
-	[ "$HOW" = dpkg ] || skip "needs an install by dpkg, as in 'make test-install'"
+	[ "$HOW" = dpkg ] || skip "needs an install by dpkg"
 	dpkg --purge ev5prof ev5prof-dkms >log 2>&1 || fail "$(cat log)"
 	same "$(find /run/layers/usr/upper /var/lib/dkms -name '*ev5prof*')" ""
 }
 
-make_writable /usr /etc /var
+[ "$HOW" = dpkg ] || installed=$STAGE/root/usr:$STAGE/borrowed/dkms/usr:
+make_writable /usr "${installed:-}"
+make_writable /etc
+make_writable /var
 hide_checkout
 run_tests "$@"
