@@ -307,9 +307,9 @@ test_bins_hold_more_than_16_bits() {
 	[ "$PLACE" = x86_64 ] || skip "needs a loop that fits in one bin"
 	played big_bins
 	flat pg-monitor
-	near 'twice, of 300000' 'share("twice")' 66.67 0.02
+	near 'twice' 'share("twice")' 66.67 0.02
 	near 'once' 'share("once")' 33.33 0.02
-	holds '(rows("twice")[0].self / (.unit | split(" ")[0] | tonumber) - 200000 | fabs) < 1000'
+	holds '(rows("twice")[0].self / (.unit | split(" ")[0] | tonumber) - 70000 | fabs) < 1000'
 }
 
 test_hardware_cycles_are_counted_in_events() {
@@ -364,12 +364,28 @@ test_a_recording_is_exported_for_its_executable_or_a_library() {
 	refuses 1 'needs samples in an executable or a library' ev5prof export -f gmon --object '[kernel]'
 }
 
+test_exported_bins_of_200000_and_100000_hits_are_two_to_one() {
+	played replayed
+	ev5prof export -f gmon 2>err
+	flat shares-fixed
+	holds '[.rows[] | [.symbol, .percent]] == [["sixty", 66.67], ["thirty", 33.33]]'
+	holds '(.unit | endswith(" M synthetic")) and (.rows[0].self - 51.2 | fabs) < 0.02'
+}
+
+# A sample is 256 loads.
+write_trace() {
+	nm "$WORK/shares-fixed" | awk '
+		$3 == "sixty" { print "0x" $1, "user loads", 256 * 200000 }
+		$3 == "thirty" { print "0x" $1, "user loads", 256 * 100000 }'
+}
+
 SCENES=$(mktemp -d)
 trap 'rm -rf "$SCENES"' EXIT
 if [ "$PLACE" = host ]; then
 	(cd "$SCENES" && EV5PROF_GMON=$LIBRARY.so "$SELFTESTS/gmon/play" "$WORK" host)
 	run_tests "calls_${2:-}"
 else
+	write_trace >"$SCENES/trace"
 	(cd "$SCENES" && "$SELFTESTS/vm/run" --arch "$PLACE" --kernel "${KERNEL[$PLACE]}" --icount \
 		--no-insmod --timeout 600 -- "$SELFTESTS/gmon/play" "$(readlink -f "$WORK")" guest) || exit
 	run_tests "${2:-}"

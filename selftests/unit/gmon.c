@@ -84,13 +84,5 @@ static void every_period_keeps_its_size(void **state)
 	}
 }
 
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_hot_bin_does_not_repeat_a_large_histogram),
-		cmocka_unit_test(an_arc_holds_more_than_32_bits),
-		cmocka_unit_test(every_period_keeps_its_size),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}
+RUN_TESTS(T(a_hot_bin_does_not_repeat_a_large_histogram), T(an_arc_holds_more_than_32_bits),
+	  T(every_period_keeps_its_size))

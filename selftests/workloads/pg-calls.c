@@ -15,14 +15,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* For moncontrol(), which older C libraries have but do not declare. */
+#include "../../userspace/gmon/ev5prof-gmon.h"
 #include "spin.h"
 
 #define THREADS	4
-#define TEN(what)	what what what what what what what what what what
+#define TEN(x)	x x x x x x x x x x
 
-typedef double pair __attribute__((vector_size(16)));
-
-void moncontrol(int mode);
+#define pair	double __attribute__((vector_size(16)))
 
 static unsigned long number;
 static volatile unsigned long handled;
@@ -244,7 +244,7 @@ static void two_threads(void)
 /* Works before and after a command. */
 static void around(void)
 {
-	char *command[] = { "bash", "-c", getenv("BETWEEN"), NULL };
+	char *const command[] = { "bash", "-c", getenv("BETWEEN"), NULL };
 	pid_t child;
 	int status;
 

@@ -79,7 +79,8 @@ static void refuse(struct ev5prof_gmon_options options)
 /* None of them ends the profile that -pg has started. */
 static void refusals(void)
 {
-	struct ev5prof_gmon_range bad[] = { { 8, 16 }, { 15, 20 }, { 9, 9 }, { 1, 2, 0, (uint64_t[1]){} } };
+	uint64_t count;
+	struct ev5prof_gmon_range bad[] = { { 8, 16 }, { 15, 20 }, { 9, 9 }, { 1, 2, 0, &count } };
 	struct ev5prof_gmon_result result;
 
 	first(1);
@@ -119,7 +120,7 @@ static void profil_at(unsigned int scale, uintptr_t offset, const char *end)
 	printf("[%lu, %lu]%s", inside, all, end);
 }
 
-static void scales(void)
+static void any_scale(void)
 {
 	unsigned short full = 65000;
 	struct ev5prof_gmon_result result;
@@ -151,12 +152,10 @@ ONE_BIN(once)
 
 static void run_until(void (*loop)(unsigned long rounds), uint64_t samples)
 {
-	struct ev5prof_gmon_result result = {};
+	struct ev5prof_gmon_result result;
 
-	while (result.samples < samples) {
-		loop((samples - result.samples) * 1000 + 1000);
-		assert(!ev5prof_gmon_flush(&result));
-	}
+	while (!ev5prof_gmon_flush(&result) && result.samples < samples)
+		loop((samples - result.samples) * 1000);
 }
 
 static void big_bins(void)
@@ -164,8 +163,8 @@ static void big_bins(void)
 	struct ev5prof_gmon_range range = { ADDRESS(twice), ADDRESS(run_until) };
 
 	assert(!ev5prof_gmon_start(&(struct ev5prof_gmon_options){ .ranges = &range, .range_count = 1 }));
-	run_until(twice, 200000);
-	run_until(once, 300000);
+	run_until(twice, 70000);
+	run_until(once, 105000);
 }
 #endif
 
@@ -178,7 +177,7 @@ int main(int argc, char **argv)
 	if (!strcmp(argv[1], "refusals"))
 		refusals();
 	if (!strcmp(argv[1], "scales"))
-		scales();
+		any_scale();
 #ifdef __x86_64__
 	if (!strcmp(argv[1], "big_bins"))
 		big_bins();

@@ -5,7 +5,7 @@
 
 static size_t index_of(const struct bins *bins, u64 pc)
 {
-	return (unsigned __int128)(pc - bins->start) * bins->counters / bins->per_bytes;
+	return (__uint128_t)(pc - bins->start) * bins->counters / bins->per_bytes;
 }
 
 void bins_clear(const struct bins *bins)

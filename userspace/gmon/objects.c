@@ -36,10 +36,11 @@ static u64 initialiser(const Elf64_Dyn *entry)
 
 static void describe(struct object *object, const struct dl_phdr_info *info)
 {
+	const Elf64_Phdr *part = info->dlpi_phdr;
 	struct stat status = {};
 
 	*object = (struct object){ .bias = info->dlpi_addr, .start = UINT64_MAX, .has_file = true };
-	for (const Elf64_Phdr *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum; part++) {
+	for (; part < info->dlpi_phdr + info->dlpi_phnum; part++) {
 		if (part->p_type == PT_DYNAMIC)
 			object->stand_in = initialiser((void *)(object->bias + part->p_vaddr));
 		if (part->p_type != PT_LOAD || !(part->p_flags & PF_X))

@@ -54,7 +54,8 @@ int reader_start(void (*work)(void))
 	int cause;
 
 	reader_work = work;
-	cause = pthread_create(&thread, NULL, read_rings, (void *)++generation);
+	generation++;
+	cause = pthread_create(&thread, NULL, read_rings, (void *)generation);
 	return cause ?: pthread_detach(thread);
 }
 

@@ -44,8 +44,8 @@ static struct ev5_gmon_unit unit_of_events(u64 events, bool is_synthetic)
 
 struct ev5_gmon_unit ev5_gmon_unit(u64 period, bool is_time, bool is_synthetic)
 {
-	static const struct ev5_gmon_unit samples = { "samples", 'n', 1, 1 };
-	static const struct ev5_gmon_unit synthetic = { "synthetic", 'n', 1, 1 };
+	static const struct ev5_gmon_unit samples = { "samples", '#', 1, 1 };
+	static const struct ev5_gmon_unit synthetic = { "synthetic", '#', 1, 1 };
 
 	if (!period || (is_time && is_synthetic))
 		return is_synthetic ? synthetic : samples;
