@@ -6,7 +6,7 @@
 void fuzz_make_seeds(void)
 {
 	fuzz_seed_text("7f0000001000 40 py::main:/a b.py\n7f0000001040 10 next\n");
-	fuzz_seed_text("\xef\xbb\xbf" "0x1000\t0x20\tfirst \r\n1010 40 second\n1010 40 second\n");
+	fuzz_seed_text("\ufeff0x1000\t0x20\tfirst \r\n1010 40 second\n1010 40 second\n");
 	fuzz_seed_text("10 100 outer\n20 10 outer\n40 8 inner\nffffffffffffffff 2 wraps\n");
 }
 

@@ -126,13 +126,14 @@ void fuzz_make_seeds(void)
 	}
 }
 
+static ZSTD_CCtx *zstd;
+
 static const char *file_of(size_t slot, const u8 *data, size_t size, bool as_stored)
 {
 	static const struct ev5_file_header start = { EV5_FILE_MAGIC, EV5_FILE_VERSION };
 	struct ev5_chunk_header header = { .plain_bytes = size };
 	static u8 stored[ZSTD_COMPRESSBOUND(MAX_BYTES)];
 	static struct bytes file;
-	static ZSTD_CCtx *zstd;
 
 	file.count = 0;
 	append(&file, &start, sizeof(start));

@@ -212,7 +212,7 @@ static void add_bombs(u8 tag, const char *head, size_t head_bytes, size_t count,
 static void what_expands_to_a_huge_size_is_refused(void **state)
 {
 	/* The source, CPU, weight and time of samples; 65536 rows; the number of columns. */
-	static const char samples[] = "\1\0\1\0" "\x80\x80\4" "\2", rows[] = "\x80\x80\4" "\1";
+	static const char samples[] = "\1\0\1\0\x80\x80\4\2", rows[] = "\x80\x80\4\1";
 	struct ev5_profile profile;
 	size_t notes;
 

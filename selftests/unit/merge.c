@@ -48,6 +48,29 @@ static void the_path_that_has_the_build_here_is_used(void **state)
 	ev5_binary_close(self);
 }
 
+static void many_objects_need_few_open_files(void **state)
+{
+	struct ev5_binary *self = ev5_binary_open("/proc/self/exe");
+	struct ev5_view view;
+	int lowest_free, fd;
+
+	begin("a", "one", 1);
+	for (int i = 0; i < 50; i++) {
+		ev5_profile_add(&maker.profile, EV5_SEGMENTS,
+				&(struct ev5_segment){ program(self->path, self->build_id), .size = 32 });
+		hit(i + 1, 16, "main", 1);
+	}
+	make_close(&maker);
+	ev5_binary_close(self);
+	lowest_free = dup(STDOUT_FILENO);
+	close(lowest_free);
+	assert_int_equal(open_view(&view, FILES("a")), 0);
+	fd = dup(STDOUT_FILENO);
+	assert_int_equal(fd, lowest_free);
+	close(fd);
+	ev5_view_close(&view);
+}
+
 static void files_without_a_build_id_go_by_size_and_date(void **state)
 {
 	static const char *const paths[] = { "a", "b", "c", NULL };
@@ -106,6 +129,21 @@ static void replaced_code_keeps_each_files_name(void **state)
 	}
 	report(EV5_BY_SYMBOL, FILES("a", "b"));
 	assert_rows("symbol", "hot=4 warm=3 xfs=2 nfs=1");
+}
+
+static void a_small_bucket_does_not_name_a_large_one(void **state)
+{
+	for (u64 i = 0; i < 2; i++) {
+		begin(i ? "b" : "a", "one", 1 + i);
+		set_fact(EV5_FACT_BUCKET_BYTES, i ? 4096 : 16);
+		make_node(&maker, 0, program("/no/app", "aa"), 0x1000, i ? NULL : "main");
+		ev5_location_at(&maker.profile, 1)->kind = EV5_IN_BUCKET;
+		make_samples(&maker, 1, 1 + i);
+		make_close(&maker);
+	}
+	report(EV5_BY_SYMBOL, FILES("a", "b"));
+	assert_rows("symbol", "app+0x1000=2 main=1");
+	assert_at("/bucket_bytes", "4096");
 }
 
 static void hosts_keep_their_tasks_and_cpus(void **state)
@@ -305,10 +343,12 @@ static void rows_follow_stacks_and_not_files(void **state)
 
 RUN_TESTS(IN_FOLDER(a_build_is_one_object_under_any_path),
 	  IN_FOLDER(the_path_that_has_the_build_here_is_used),
+	  IN_FOLDER(many_objects_need_few_open_files),
 	  IN_FOLDER(files_without_a_build_id_go_by_size_and_date),
 	  IN_FOLDER(a_build_whose_code_was_moved_keeps_its_addresses),
 	  IN_FOLDER(boots_lend_no_names_but_share_rows),
 	  IN_FOLDER(replaced_code_keeps_each_files_name),
+	  IN_FOLDER(a_small_bucket_does_not_name_a_large_one),
 	  IN_FOLDER(hosts_keep_their_tasks_and_cpus),
 	  IN_FOLDER(weights_follow_intervals_and_cycles),
 	  IN_FOLDER(sources_go_by_name),

@@ -120,7 +120,7 @@ static inline const char *at(const char *pointer)
 }
 
 /* "KEY=SAMPLES" for each row. */
-static inline const char *rows(const char *key)
+static inline const char *samples_by(const char *key)
 {
 	static struct ev5_words list;
 
@@ -133,7 +133,7 @@ static inline const char *rows(const char *key)
 }
 
 #define assert_at(pointer, wanted)	assert_string_equal(at(pointer), wanted)
-#define assert_rows(key, wanted)	assert_string_equal(rows(key), wanted)
+#define assert_rows(key, wanted)	assert_string_equal(samples_by(key), wanted)
 #define assert_near(pointer, wanted)	assert_float_equal(strtod(at(pointer), NULL), wanted, 0.01)
 #define assert_says(words)	(strstr(text, words) ? (void)0 : say_wrong("lacks", words))
 #define assert_silent(words)	(strstr(text, words) ? say_wrong("has", words) : (void)0)

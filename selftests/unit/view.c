@@ -43,6 +43,20 @@ static void a_bucket_shows_no_instruction(void **state)
 	assert_says("a zoom, aggregated in the kernel in buckets of 16 bytes");
 }
 
+static void a_zoom_knows_no_cpus(void **state)
+{
+	begin("a", "one", 1);
+	set_fact(EV5_FACT_BUCKET_BYTES, 16);
+	maker.run.cpu = EV5PROF_NO_CPU;
+	hit(program("/no/app", "aa"), 16, "main", 1);
+	make_close(&maker);
+	report(EV5_BY_CPU, FILES("a"));
+	assert_rows("cpu", "null=1");
+	options.cpus = &(struct ev5_cpus){ { 1 } };
+	report(EV5_BY_SYMBOL, FILES("a"));
+	assert_says("have no process, thread or CPU");
+}
+
 static void ignoring_threads_still_filters_them(void **state)
 {
 	begin("a", "one", 1);
@@ -93,5 +107,5 @@ static void a_borrowed_profile_comes_back_as_it_was(void **state)
 }
 
 RUN_TESTS(IN_FOLDER(aggregation_and_ambiguity_are_told), IN_FOLDER(a_bucket_shows_no_instruction),
-	  IN_FOLDER(ignoring_threads_still_filters_them),
+	  IN_FOLDER(a_zoom_knows_no_cpus), IN_FOLDER(ignoring_threads_still_filters_them),
 	  IN_FOLDER(a_borrowed_profile_comes_back_as_it_was))

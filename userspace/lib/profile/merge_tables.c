@@ -64,7 +64,7 @@ static void add_accounts(struct ev5_merger *merger, struct ev5_part *part)
 
 	for (size_t id = ev5_rows(&part->profile, EV5_ACCOUNTS); --id;) {
 		u64 own_source = ev5_account_at(&part->profile, id)->source;
-		struct ev5_account account;
+		struct ev5_account account = {};
 		u32 row;
 
 		if (!translate(merger, part, EV5_ACCOUNTS, id, &account) ||
@@ -219,11 +219,14 @@ static void add_symbols(struct ev5_merger *merger, struct ev5_part *part)
 	}
 }
 
-static u32 location_row(struct ev5_merger *merger, const struct ev5_location *location, u64 symbol)
+/* A small bucket may lie in one function where a larger one does not. */
+static u32 location_row(struct ev5_merger *merger, const struct ev5_location *location, u64 symbol,
+			u64 bucket_bytes)
 {
 	u32 row = row_with_key(merger, EV5_LOCATIONS, (struct ev5_key){ {
 		location->object, location->offset, location->kind, location->mode,
-		is_fixed(merger->profile, location->object) ? 0 : symbol
+		is_fixed(merger->profile, location->object) ? 0 : symbol,
+		location->kind == EV5_IN_BUCKET ? bucket_bytes : 0
 	} }, location);
 	u64 *known = known_of(merger, EV5_LOCATIONS, row);
 
@@ -235,6 +238,7 @@ static u32 location_row(struct ev5_merger *merger, const struct ev5_location *lo
 static void add_locations(struct ev5_merger *merger, struct ev5_part *part)
 {
 	const struct ev5_profile *own = &part->profile;
+	u64 bucket_bytes = ev5_part_number(part, EV5_FACT_BUCKET_BYTES);
 	u32 *rows = part->rows[EV5_LOCATIONS];
 
 	/* Each holds its symbol until it gets its row. */
@@ -245,7 +249,7 @@ static void add_locations(struct ev5_merger *merger, struct ev5_part *part)
 		struct ev5_location location;
 
 		translate(merger, part, EV5_LOCATIONS, id, &location);
-		rows[id] = location_row(merger, &location, rows[id]);
+		rows[id] = location_row(merger, &location, rows[id], bucket_bytes);
 	}
 }
 
@@ -268,7 +272,7 @@ static u32 cut_location(struct ev5_merger *merger, u64 mode)
 
 	return location_row(merger, &(struct ev5_location){
 		row_with_key(merger, EV5_OBJECTS, object_key(merger, NULL, &cut, 0), &cut), .mode = mode
-	}, 0);
+	}, 0, 0);
 }
 
 /* Beside files that have stacks, one that has none must show where its frames are missing. */

@@ -58,7 +58,7 @@ void ev5_tally_flush(struct ev5_tally *tally)
 {
 	for (size_t i = 0; i < tally->count; i++)
 		coarsen(tally, &tally->waiting[i]);
-	if (tally->index.slots)
+	if (tally->index.capacity)
 		prefetch(tally);
 	for (size_t i = 0; i < tally->count; i++)
 		count(tally, &tally->waiting[i]);

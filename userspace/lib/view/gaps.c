@@ -64,13 +64,16 @@ static bool has_ambiguous_code(const struct ev5_profile *profile)
 	return false;
 }
 
-static void note_counting(struct ev5_profile *profile, const struct ev5_loading *loading)
+static void note_counting(struct ev5_profile *profile, const struct ev5_view_options *options)
 {
 	if (has_ambiguous_code(profile))
 		ev5_profile_note(profile, "[ambiguous] is code that was replaced while the kernel's table counted its samples, so they may be of either; a plain 'ev5prof record' tells them apart");
 	if (ev5_profile_fact(profile, EV5_FACT_AGGREGATED)->number &&
-	    (loading->from_ns || loading->until_ns))
+	    (options->loading.from_ns || options->loading.until_ns))
 		ev5_profile_note(profile, "--time is coarse in an aggregated profile: its samples have only the time at which their counts were written");
+	if (ev5_profile_fact(profile, EV5_FACT_BUCKET_BYTES)->number &&
+	    (options->cpus || options->processes.count || options->threads.count))
+		ev5_profile_note(profile, "a zoom's samples have no process, thread or CPU to be chosen by: give 'ev5prof record' -p, -t or -C instead");
 }
 
 void ev5_note_gaps(struct ev5_view *view)
@@ -90,7 +93,7 @@ void ev5_note_gaps(struct ev5_view *view)
 		note_account(profile, name, &view->sums[id].account);
 		note_cpus(profile, id, name, view->sums[id].account.states);
 	}
-	note_counting(profile, &view->options.loading);
+	note_counting(profile, &view->options);
 }
 
 void ev5_print_notes(const struct ev5_view *view, const char *prefix, FILE *out)

@@ -98,7 +98,7 @@ static size_t list_blind_spots(const struct ev5_view *view, const char *spots[MA
 	size_t count = 0;
 
 	if (number(view, EV5_FACT_BUCKET_BYTES) > 1)
-		spots[count++] = "a bucket is shown under the function and line of its first byte";
+		spots[count++] = "a bucket is shown under the address and line of its first byte";
 	if (is_fed(view))
 		return count;
 	for (u32 id = 1; id <= view->sources; id++) {

@@ -164,6 +164,8 @@ void ev5_row_describe(struct ev5_report *report, const struct ev5_row *row, stru
 	case EV5_BY_THREAD:
 		return put_task(&labels, row, report->options.by == EV5_BY_THREAD);
 	case EV5_BY_CPU:
+		if (row->cpu == EV5PROF_NO_CPU)
+			return put_text(&labels, "cpu", grid ? "any" : NULL);
 		return put_number(&labels, "cpu", row->cpu);
 	default:
 		return put_symbol(&labels, row);

@@ -149,6 +149,23 @@ static void choose_paths(struct ev5_view *view)
 	}
 }
 
+/*
+ * Even where the profile has all names, a file that has changed is worth a note. It is
+ * closed again until it is needed, as a merge can have more objects than may be open.
+ */
+static void check_file(struct ev5_images *images, u64 object)
+{
+	struct ev5_binary *binary = ev5_images_binary(images, object);
+	struct ev5_image *image = ev5_image_of(images, object);
+
+	if (binary && image->owned) {
+		ev5_binary_close(binary);
+		image->binary = NULL;
+		image->sought = false;
+		image->owned = false;
+	}
+}
+
 static void find_names(struct ev5_view *view)
 {
 	struct ev5_profile *profile = &view->profile;
@@ -158,10 +175,9 @@ static void find_names(struct ev5_view *view)
 									       ev5_read_modules();
 
 	choose_paths(view);
-	/* Even where the profile has all names, a file that has changed is worth a note. */
 	for (size_t id = 1; id < objects; id++) {
 		ev5_progress("naming", id, objects);
-		ev5_images_binary(&view->images, id);
+		check_file(&view->images, id);
 	}
 	ev5_name_locations(&view->images, modules);
 	ev5_progress_end();
