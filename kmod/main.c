@@ -25,7 +25,7 @@ static char *feed = "rate";
 module_param(feed, charp, 0444);
 MODULE_PARM_DESC(feed, "the emulator's events: rate (default) or manual");
 
-static const struct ev5_backend *choose_backend(void)
+static const struct ev5_backend *choose_backend(bool has_cycles)
 {
 	if (sysfs_streq(backend, "emu"))
 		return &ev5_emu_backend;
@@ -33,12 +33,11 @@ static const struct ev5_backend *choose_backend(void)
 		return &ev5_pmu_backend;
 	if (!sysfs_streq(backend, "auto"))
 		return NULL;
-	return !ev5_machine.manual_feed && ev5_pmu_has_cycles() ? &ev5_pmu_backend :
-								  &ev5_emu_backend;
+	return has_cycles && !ev5_machine.manual_feed ? &ev5_pmu_backend : &ev5_emu_backend;
 }
 
 /* What is wrong with the parameters, if anything. */
-static const char *apply_parameters(void)
+static const char *apply_parameters(bool has_cycles)
 {
 	ev5_machine.fold = fold;
 	ev5_machine.cycle_ps = ev5_cycle_ps(clock_mhz);
@@ -47,7 +46,7 @@ static const char *apply_parameters(void)
 	ev5_machine.manual_feed = sysfs_streq(feed, "manual");
 	if (!ev5_machine.manual_feed && !sysfs_streq(feed, "rate"))
 		return "feed must be rate or manual";
-	ev5_machine.backend = choose_backend();
+	ev5_machine.backend = choose_backend(has_cycles);
 	if (!ev5_machine.backend)
 		return "backend must be auto, pmu or emu";
 	if (ev5_machine.manual_feed && ev5_machine.backend != &ev5_emu_backend)
@@ -55,11 +54,14 @@ static const char *apply_parameters(void)
 	return NULL;
 }
 
-static int __init ev5prof_init(void)
+static int __init set_up(void)
 {
-	const char *complaint = apply_parameters();
-	int err;
+	int err = sysfs_streq(backend, "auto") ? ev5_pmu_has_cycles() : 0;
+	const char *complaint;
 
+	if (err < 0)
+		return err;
+	complaint = apply_parameters(err);
 	if (complaint) {
 		pr_err("%s\n", complaint);
 		return -EINVAL;
@@ -74,10 +76,23 @@ static int __init ev5prof_init(void)
 	return err;
 }
 
+static int __init ev5prof_init(void)
+{
+	int err = ev5_pmu_init();
+
+	if (err)
+		return err;
+	err = set_up();
+	if (err)
+		ev5_pmu_exit();
+	return err;
+}
+
 static void __exit ev5prof_exit(void)
 {
 	ev5_dev_exit();
 	ev5_hal_exit();
+	ev5_pmu_exit();
 }
 
 module_init(ev5prof_init);

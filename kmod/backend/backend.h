@@ -9,6 +9,8 @@
 
 /* How a back end would count an event. */
 struct ev5_offer {
+	/* If not zero, the back end could not find out. */
+	int error;
 	enum ev5prof_reason reason;
 	struct ev5prof_event counted;
 	u32 precise_ip;

@@ -9,7 +9,9 @@
 
 extern const struct ev5_backend ev5_pmu_backend;
 
-bool ev5_pmu_has_cycles(void);
+int ev5_pmu_init(void);
+void ev5_pmu_exit(void);
+int ev5_pmu_has_cycles(void);
 
 /* Between the back end's two files. */
 void ev5_pmu_offer(unsigned int counter, const struct ev5prof_event *event,

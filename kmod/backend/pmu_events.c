@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which perf event stands for a source, and whether this machine can sample it. */
+#include <linux/cred.h>
+#include <linux/sched/task.h>
+
 #ifdef CONFIG_ARM64
 #include <linux/perf/arm_pmu.h>
 #else
@@ -81,6 +84,20 @@ static bool can_sample(const struct perf_event *event, unsigned int cpu)
 }
 
 /* Disabled, and as precise as this CPU allows, up to the offer's precision. */
+/* perf judges whoever happens to call, but the counters are the module's, and serve many. */
+static const struct cred *own_creds;
+
+int ev5_pmu_init(void)
+{
+	own_creds = prepare_kernel_cred(&init_task);
+	return own_creds ? 0 : -ENOMEM;
+}
+
+void ev5_pmu_exit(void)
+{
+	put_cred(own_creds);
+}
+
 struct perf_event *ev5_pmu_create(const struct ev5_offer *offer, unsigned int cpu, u64 period,
 				  perf_overflow_handler_t handler, void *context)
 {
@@ -96,11 +113,13 @@ struct perf_event *ev5_pmu_create(const struct ev5_offer *offer, unsigned int cp
 	};
 	struct perf_event *event;
 	int precise_ip = offer->precise_ip;
+	const struct cred *callers = override_creds(own_creds);
 
 	do {
 		attr.precise_ip = precise_ip;
 		event = perf_event_create_kernel_counter(&attr, cpu, NULL, handler, context);
 	} while (IS_ERR(event) && PTR_ERR(event) != -ENOMEM && precise_ip--);
+	revert_creds(callers);
 	if (IS_ERR(event))
 		return event;
 	if (!can_sample(event, cpu)) {
@@ -133,6 +152,10 @@ static void probe(const struct ev5prof_event *counted, struct ev5_offer *offer,
 		struct perf_event *event = ev5_pmu_create(&trial, cpu, PROBE_PERIOD,
 							  never_called, NULL);
 
+		if (event == ERR_PTR(-ENOMEM)) {
+			offer->error = -ENOMEM;
+			return;
+		}
 		if (uncovered)
 			assign_bit(cpu, cpumask_bits(uncovered), IS_ERR(event));
 		if (IS_ERR(event))
@@ -168,7 +191,7 @@ static void offer_time(struct ev5_offer *offer, struct cpumask *uncovered)
 		probe(&ref_cycles, offer, uncovered);
 		counts_ref_cycles = !offer->reason && gets_hardware(offer);
 	}
-	if (!counts_ref_cycles)
+	if (!counts_ref_cycles && !offer->error)
 		probe(&cpu_clock, offer, uncovered);
 	offer->keeps_time = true;
 }
@@ -194,10 +217,11 @@ void ev5_pmu_offer(unsigned int counter, const struct ev5prof_event *event,
 		probe(event, offer, uncovered);
 }
 
-bool ev5_pmu_has_cycles(void)
+/* Or an error. */
+int ev5_pmu_has_cycles(void)
 {
 	struct ev5_offer offer;
 
 	probe(&equivalents[EV5PROF_EV_CYCLES], &offer, NULL);
-	return !offer.reason;
+	return offer.error ?: !offer.reason;
 }

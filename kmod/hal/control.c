@@ -93,7 +93,7 @@ static int make_program(struct ev5_program *program, u32 source,
 	else
 		ev5_machine.backend->offer(ev5_source_counter(source), event, &program->offer,
 					   uncovered);
-	return 0;
+	return program->offer.error;
 }
 
 /* The counters whose sources keep a supported @program off its own. */
