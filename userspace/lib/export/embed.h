@@ -4,7 +4,7 @@
 
 /* Defines @name as one string of @files, a list with commas, which are in @folder of the source. */
 #define EV5_EMBED(name, folder, files)						\
-	extern const char name[] __attribute__((visibility("hidden")));		\
+	extern const char (name)[] __attribute__((visibility("hidden")));		\
 	asm(".pushsection .rodata." #name ", \"a\"\n"				\
 	    ".globl " #name "\n.hidden " #name "\n" #name ":\n"			\
 	    ".irp file, " files "\n.incbin \"" folder "/\\file\"\n.endr\n"	\

@@ -126,9 +126,9 @@ int ev5_perf_layout_close(struct ev5_perf_layout *layout)
 static u64 claim(struct space *space, struct ev5_window wanted)
 {
 	size_t rank = ev5_rank_in(&space->windows, wanted.start);
-	const struct ev5_window *before = rank ? &space->windows.at[rank - 1] : NULL;
-	u64 lowest = before ? before->start + before->size : space->lowest;
-	u64 end = rank < space->windows.count ? space->windows.at[rank].start : space->end;
+	const struct ev5_window *all = space->windows.at;
+	u64 lowest = rank ? all[rank - 1].start + all[rank - 1].size : space->lowest;
+	u64 end = rank < space->windows.count ? all[rank].start : space->end;
 
 	if (wanted.start < lowest || wanted.start >= end || wanted.size > end - wanted.start) {
 		wanted.start = space->spare;
