@@ -20,7 +20,7 @@ test_tables_fit_a_terminal_and_a_file_gets_everything() {
 	for width in 70 80; do
 		for command in 'report -i crowd.data' 'report -i crowd.data --by address' \
 			'diff crowd.data awkward.data'; do
-			on_terminal $width "NO_COLOR=1 ev5prof $command" | sed '/^Date/,/^$/d' >screen
+			on_terminal $width "NO_COLOR=1 ev5prof $command" >screen
 			[ "$(LC_ALL=C.UTF-8 wc -L <screen)" -le $width ] || fail "too wide: $(cat screen)"
 		done
 	done
