@@ -102,6 +102,7 @@ test_completion_follows_the_help() {
 	same "$(completed export -f pp)" pprof
 	same "$(completed emu r)" "read rates replay run"
 	same "$(completed collector re)" "resume reset"
+	same "$(completed collector start --format '')" "ev5prof pprof"
 	same "$(completed report -i '')" ""
 	same "$(completed record -- ev5pro)" "$(compgen -c ev5pro | xargs)"
 	same "$(completed record -- ls --no-j)" ""

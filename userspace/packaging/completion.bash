@@ -24,7 +24,7 @@ _ev5prof_value() {
 					continue
 				text = $3
 				gsub(/ \([^)]*\)|;.*/, "", text)
-				if (gsub(/,? or |, /, "|", text) && text ~ /^[a-z|-]+$/)
+				if (gsub(/,? or |, /, "|", text) && text ~ /^[a-z0-9|-]+$/)
 					print text
 				else
 					print words[count]
@@ -42,7 +42,7 @@ _ev5prof_expand() {
 	case $2 in
 	SOURCE*) "$1" list 2>/dev/null | awk '$1 ~ /^[0-9]+$/ && $4 != "-" { print $2 }' ;;
 	PID*) (cd /proc && printf '%s\n' [0-9]*) ;;
-	*) tr '|' '\n' <<<"$2" | grep -E '^[a-z][a-z-]*$' ;;
+	*) tr '|' '\n' <<<"$2" | grep -E '^[a-z][a-z0-9-]*$' ;;
 	esac
 }
 

@@ -8,7 +8,6 @@
 #include <semaphore.h>
 #include <signal.h>
 #include <sys/eventfd.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "api/libev5prof.h"
@@ -16,9 +15,9 @@
 #include "record/target.h"
 
 #define FLUSH_NS	(500 * NS_PER_MS)
-#define LONGEST_WAIT_MS	100
+#define LONGEST_WAIT_NS	(100 * NS_PER_MS)
 /* While the program is busy there is always a sample to read. This keeps us from spinning. */
-#define SHORTEST_WAIT_MS	10
+#define SHORTEST_WAIT_NS	(10 * NS_PER_MS)
 
 enum phase { NEW, RUNNING, STOPPED };
 
@@ -109,13 +108,9 @@ int ev5prof_recorder_set_stacks(struct ev5prof_recorder *recorder, enum ev5prof_
 }
 
 /* It touches nothing but the descriptor, so it needs no lock against the thread. */
-static int mute(const struct ev5_session *session, bool muted)
+static int mute(struct ev5_session *session, bool muted)
 {
-	struct ev5prof_pause pause = { muted ? EV5PROF_MUTED : EV5PROF_SAMPLING };
-
-	if (ioctl(session->device.fd, EV5PROF_IOC_PAUSE, &pause))
-		return ev5_fail("cannot pause or resume: %s", strerror(errno));
-	return 0;
+	return ev5_device_pause(&session->device, muted ? EV5PROF_MUTED : EV5PROF_SAMPLING);
 }
 
 static void describe_command(struct ev5_session *session)
@@ -145,11 +140,11 @@ static int begin(struct ev5prof_recorder *recorder)
 }
 
 /* Returns whether the stop has come. */
-static bool wait_for(const struct ev5prof_recorder *recorder, bool also_samples, int ms)
+static bool wait_for(const struct ev5prof_recorder *recorder, bool also_samples, u64 ns)
 {
 	struct pollfd polled[] = { { recorder->stop_fd, POLLIN }, { recorder->session.device.fd, POLLIN } };
 
-	return poll(polled, 1 + also_samples, ms) > 0 && polled[0].revents;
+	return poll(polled, 1 + also_samples, (int)(ns / NS_PER_MS)) > 0 && polled[0].revents;
 }
 
 static int save_samples(struct ev5prof_recorder *recorder)
@@ -157,9 +152,10 @@ static int save_samples(struct ev5prof_recorder *recorder)
 	struct ev5_session *session = &recorder->session;
 	u64 flushed = ev5_now();
 
-	while (session->running && !wait_for(recorder, true, LONGEST_WAIT_MS)) {
+	while (session->running &&
+	       !wait_for(recorder, true, ev5_min(ev5_session_patience_ns(session), LONGEST_WAIT_NS))) {
 		if (!ev5_session_drain(session))
-			wait_for(recorder, false, SHORTEST_WAIT_MS);
+			wait_for(recorder, false, SHORTEST_WAIT_NS);
 		if (ev5_now() - flushed < FLUSH_NS)
 			continue;
 		if (ev5_session_flush(session))
@@ -190,8 +186,7 @@ static void *work(void *argument)
 		keep_failure(recorder, save_samples(recorder));
 		ev5_session_stop(session);
 		/* Even after an early end, the descriptor must stay for pauses. */
-		while (!wait_for(recorder, false, -1))
-			;
+		eventfd_read(recorder->stop_fd, &(eventfd_t){ 0 });
 		keep_failure(recorder, ev5_session_finish(session));
 	}
 	keep_failure(recorder, ev5_session_close(session));
