@@ -42,7 +42,7 @@ _ev5prof_expand() {
 	case $2 in
 	SOURCE*) "$1" list 2>/dev/null | awk '$1 ~ /^[0-9]+$/ && $4 != "-" { print $2 }' ;;
 	PID*) (cd /proc && printf '%s\n' [0-9]*) ;;
-	*) tr '|' '\n' <<<"$2" | grep -E '^[a-z][a-z0-9-]*$' ;;
+	*) tr '|' '\n' <<<"$2" | sed -n '/^[a-z][a-z0-9-]*$/p' ;;
 	esac
 }
 
