@@ -23,6 +23,8 @@ completed() {
 
 	# shellcheck source=userspace/packaging/completion.bash
 	. "$PREFIX/share/bash-completion/completions/ev5prof"
+	# As in an interactive shell, where finding no match is no error.
+	trap - ERR
 	_ev5prof ev5prof "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
 	echo "${COMPREPLY[*]}"
 }
