@@ -223,6 +223,22 @@ TEST_F(user, is_not_displaced_in_vain)
 	EXPECT_FALSE(was_revoked(self->alice));
 }
 
+/* perf checks the calling task too, even for a counter that the kernel makes. */
+TEST(a_user_can_itself_start_perfs_counters)
+{
+	int fd;
+
+	ASSERT_EQ(0, load_for_group("backend=pmu"));
+	become(ALICE);
+	fd = open_device();
+	EXPECT_EQ(EV5PROF_AVAILABLE, query(fd, EV5PROF_TIME).reason);
+	ASSERT_EQ(0, start(fd, EV5PROF_TIME));
+	ASSERT_EQ(0, TRY(fd, PAUSE, pause, EV5PROF_PAUSED));
+	ASSERT_EQ(0, TRY(fd, PAUSE, pause, EV5PROF_SAMPLING));
+	ASSERT_EQ(EV5PROF_CPU_RUNNING, account(fd, EV5PROF_TIME, 0).state);
+	work_for(fd, 5);
+}
+
 TEST(only_generic_perf_events_are_open_to_a_user)
 {
 	static const __u32 types[] = {
