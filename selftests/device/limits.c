@@ -113,6 +113,14 @@ TEST_F(limits, of_unprivileged_clients_leave_root_16)
 	EXPECT_GE(open_as(ALICE + 3), 0);
 }
 
+TEST_F(limits, of_a_users_stack_copies)
+{
+	struct ev5prof_config config = { EV5PROF_CONFIG_USER_STACK, .stack_bytes = MIB };
+
+	ASSERT_EQ(0, CALL(open_as(ALICE), CONFIGURE, &config));
+	EXPECT_EQ(65536, config.stack_bytes);
+}
+
 TEST_F(limits, of_a_users_buffers_hold_for_each_kind)
 {
 	int fd = open_as(ALICE);

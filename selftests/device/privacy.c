@@ -3,6 +3,7 @@
  * What an unprivileged client may see. A subject process gets into some state and works.
  * Root's client shows that it was sampled, and Alice listens through every sink.
  */
+#include <linux/securebits.h>
 #include <sys/fsuid.h>
 #include <sys/mount.h>
 #include <sys/sendfile.h>
@@ -105,21 +106,23 @@ FIXTURE_VARIANT(subject) {
 	uid_t helper_owner;
 	/* The one id that is Bob's and not Alice's. */
 	enum id odd_uid, odd_gid;
-	bool keeps_capabilities;
+	__u64 capabilities;
 	bool opened_in_a_namespace;
 	bool visible;
 };
 
 FIXTURE_VARIANT_ADD(subject, own) { stay_as_is, .visible = true };
+FIXTURE_VARIANT_ADD(subject, with_no_difference) { .visible = true };
 FIXTURE_VARIANT_ADD(subject, own_after_exec) { exec_helper, 0755, .visible = true };
 FIXTURE_VARIANT_ADD(subject, real_uid) { .odd_uid = REAL };
 FIXTURE_VARIANT_ADD(subject, effective_uid) { .odd_uid = EFFECTIVE };
 FIXTURE_VARIANT_ADD(subject, saved_uid) { .odd_uid = SAVED };
+FIXTURE_VARIANT_ADD(subject, file_system_uid) { .odd_uid = FILE_SYSTEM };
 FIXTURE_VARIANT_ADD(subject, real_gid) { .odd_gid = REAL };
 FIXTURE_VARIANT_ADD(subject, effective_gid) { .odd_gid = EFFECTIVE };
 FIXTURE_VARIANT_ADD(subject, saved_gid) { .odd_gid = SAVED };
 FIXTURE_VARIANT_ADD(subject, file_system_gid) { .odd_gid = FILE_SYSTEM };
-FIXTURE_VARIANT_ADD(subject, more_capable) { .keeps_capabilities = true };
+FIXTURE_VARIANT_ADD(subject, more_capable) { .capabilities = 1 << CAP_NET_RAW };
 FIXTURE_VARIANT_ADD(subject, undumpable) { be_undumpable };
 FIXTURE_VARIANT_ADD(subject, unreadable_program) { exec_helper, 0711 };
 FIXTURE_VARIANT_ADD(subject, set_uid_bob) { exec_helper, 04755, BOB };
@@ -145,9 +148,10 @@ static void differ_from_alice(const FIXTURE_VARIANT(subject) *variant)
 	MUST(!setgroups(1, &(gid_t){ DEVICE_GROUP }));
 	MUST(!setresgid(gids[REAL], gids[EFFECTIVE], gids[SAVED]));
 	setfsgid(gids[FILE_SYSTEM]);
-	MUST(!prctl(PR_SET_KEEPCAPS, variant->keeps_capabilities));
+	MUST(!prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP));
 	MUST(!setresuid(uids[REAL], uids[EFFECTIVE], uids[SAVED]));
 	setfsuid(uids[FILE_SYSTEM]);
+	keep_capabilities(variant->capabilities);
 	MUST(!prctl(PR_SET_DUMPABLE, 1));
 }
 

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What an unprivileged client may do. privacy.c has what it may see. */
-#include <linux/capability.h>
-
 #include "device.h"
 #include "sinks.h"
 #include "users.h"
@@ -31,25 +29,17 @@ static bool is_unprivileged(int fd)
 	return module_info(fd).flags & EV5PROF_INFO_UNPRIVILEGED;
 }
 
-static void become_with_capabilities(uid_t user, bool perfmon)
-{
-	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct sets[2] = {};
-
-	sets[1].permitted = sets[1].effective = perfmon ? CAP_TO_MASK(CAP_PERFMON) : 0;
-	MUST(!prctl(PR_SET_KEEPCAPS, 1));
-	become(user);
-	MUST(!syscall(SYS_capset, &header, sets));
-}
-
 static void become_monitor(uid_t user)
 {
-	become_with_capabilities(user, true);
+	MUST(!prctl(PR_SET_KEEPCAPS, 1));
+	become(user);
+	keep_capabilities(1ULL << CAP_PERFMON);
 }
 
 static void become_powerless(uid_t user)
 {
-	become_with_capabilities(user, false);
+	become(user);
+	keep_capabilities(0);
 }
 
 TEST(the_node_is_roots_alone_at_first)
@@ -180,6 +170,17 @@ TEST_F(user, loses_an_interval_only_if_root_insists_on_another)
 TEST_F(user, cannot_starve_root_with_a_long_interval)
 {
 	ASSERT_EQ(0, start_at(self->alice, LOADS, 1ULL << 40));
+	EXPECT_EQ(0, start(self->root, LOADS));
+	EXPECT_EQ(655360, query(self->root, LOADS).in_force.events);
+	EXPECT_TRUE(was_revoked(self->alice));
+}
+
+TEST_F(user, cannot_flood_root_with_a_short_interval)
+{
+	ASSERT_EQ(0, start_at(self->alice, LOADS, 655360 / 16));
+	ASSERT_EQ(0, start(self->root, LOADS) ?: stop(self->root, LOADS));
+	EXPECT_FALSE(was_revoked(self->alice));
+	ASSERT_EQ(0, stop(self->alice, LOADS) ?: start_at(self->alice, LOADS, 655360 / 32));
 	EXPECT_EQ(0, start(self->root, LOADS));
 	EXPECT_EQ(655360, query(self->root, LOADS).in_force.events);
 	EXPECT_TRUE(was_revoked(self->alice));

@@ -4,6 +4,7 @@
 #define USERS_H
 
 #include <grp.h>
+#include <linux/capability.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -38,6 +39,14 @@ static inline void become(uid_t user)
 	MUST(!setgroups(1, &(gid_t){ DEVICE_GROUP }));
 	MUST(!setresgid(user, user, user) && !setresuid(user, user, user));
 	MUST(!prctl(PR_SET_DUMPABLE, 1));
+}
+
+static inline void keep_capabilities(__u64 mask)
+{
+	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[] = { { mask, mask }, { mask >> 32, mask >> 32 } };
+
+	MUST(!syscall(SYS_capset, &header, sets));
 }
 
 /* With every capability there. */
