@@ -58,7 +58,7 @@ static struct ev5prof_event some_event(__u32 source)
 
 static __u64 some_interval(void)
 {
-	return PICK(0, 0, 1, below(100000), 1ULL << below(42));
+	return PICK(0, 1, below(100000), 100000, 1ULL << below(42));
 }
 
 static struct ev5prof_cpus some_cpus(struct request *request)
@@ -311,8 +311,9 @@ void random_call(int fd)
 	make_call(fd, below(CALL_KINDS));
 }
 
-/* The first ioctls stand at their numbers in kinds[]. */
-void random_configuration(int fd)
+void random_call_of(int fd, unsigned int number)
 {
-	make_call(fd, _IOC_NR(EV5PROF_IOC_CONFIGURE));
+	for (int i = 0; i < CALL_KINDS; i++)
+		if (kinds[i].number == number)
+			make_call(fd, i);
 }

@@ -8,7 +8,7 @@
 #include "stress.h"
 
 #define WORKERS		4
-#define ROUND_STEPS	10
+#define ROUND_NS	(2000 * MS)
 #define STEP_US		150000
 #define HANG_SECONDS	300
 #define OUTPUT_ADDRESS	0x10000000
@@ -87,11 +87,11 @@ static void disturb(pid_t *workers, int shared)
 {
 	int index = below(WORKERS);
 
-	if (one_in(3)) {
+	if (one_in(5)) {
 		end_worker(workers[index]);
 		workers[index] = start_worker(index, shared);
 		kills++;
-	} else if (one_in(4) && set_online(false)) {
+	} else if (one_in(6) && set_online(false)) {
 		usleep(below(STEP_US));
 		MUST(set_online(true));
 		replugs++;
@@ -136,10 +136,13 @@ static void run_round(void)
 	alarm(HANG_SECONDS);
 	MUST(!load_for_group(parameters[cycles % LENGTH(parameters)]));
 	witnesses = call_witnesses();
+	/* These need idle counters, which the workers will seldom allow. */
+	for (int i = 0; i < 8; i++)
+		random_call_of(witnesses.root, i % 2 ? EV5PROF_IOC_EMU_WRITE : EV5PROF_IOC_EMU_RATE);
 	shared = one_in(2) ? open_device() : open_as(ALICE);
 	for (int i = 0; i < WORKERS; i++)
 		workers[i] = start_worker(i, shared);
-	for (int step = 0; step < ROUND_STEPS; step++) {
+	for (__u64 end = now() + ROUND_NS; now() < end;) {
 		usleep(STEP_US);
 		witnesses.counted += sum_all(witnesses.root);
 		disturb(workers, shared);
@@ -192,7 +195,7 @@ static void print_details(void)
 
 static void run_rounds(void)
 {
-	__u64 began = now(), seconds = 0, spare_rounds = 40;
+	__u64 began = now(), seconds = 0, spare_rounds = 16;
 
 	while (!tally->faults) {
 		if (seconds >= wanted.seconds && ioctls() >= wanted.ioctls &&

@@ -49,7 +49,7 @@ static inline bool one_in(__u64 times)
 /* calls.c */
 const char *call_name(unsigned int kind);
 void random_call(int fd);
-void random_configuration(int fd);
+void random_call_of(int fd, unsigned int number);
 
 /* worker.c */
 void fault(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -2,6 +2,7 @@
 /* A process whose threads use the same few files in every way, until it is killed. */
 #include <pthread.h>
 #include <stdarg.h>
+#include <sys/resource.h>
 
 #include "stress.h"
 
@@ -40,7 +41,7 @@ static void reopen(int fd)
 	COUNT(opens);
 	/* Default rings are large, and would leave few clients with a table. */
 	if (!one_in(8))
-		random_configuration(fresh);
+		random_call_of(fresh, EV5PROF_IOC_CONFIGURE);
 	dup2(fresh, fd);
 	close(fresh);
 }
@@ -138,6 +139,17 @@ static void *act(void *seed)
 	return NULL;
 }
 
+/* The others spend much of their time queueing for the counters' lock. These calls need none. */
+static void *hurry(void *seed)
+{
+	for (dice = ADDRESS(seed);;)
+		random_call_of(files[below(FILES)],
+			       PICK(EV5PROF_IOC_INFO, EV5PROF_IOC_CONFIGURE, EV5PROF_IOC_TARGET,
+				    EV5PROF_IOC_RANGES, EV5PROF_IOC_DRAIN, EV5PROF_IOC_EMU_READ,
+				    EV5PROF_IOC_EMU_FEED));
+	return NULL;
+}
+
 static void interrupt(int signal)
 {
 }
@@ -147,6 +159,8 @@ void run_worker(uid_t user, int inherited)
 {
 	pthread_t threads[THREADS];
 
+	/* The kernel's own threads come first, or a replug takes minutes in a slow guest. */
+	MUST(!setpriority(PRIO_PROCESS, 0, 19));
 	if (user)
 		become(user);
 	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = interrupt }, NULL);
@@ -156,10 +170,10 @@ void run_worker(uid_t user, int inherited)
 			reopen(files[i]);
 	}
 	for (int i = 0; i < THREADS; i++)
-		MUST(!pthread_create(&threads[i], NULL, act, (void *)random_bits(&dice)));
+		MUST(!pthread_create(&threads[i], NULL, i ? act : hurry, (void *)random_bits(&dice)));
 	/* Ends blocking reads and long feeds. */
 	for (;;) {
-		usleep(20000);
+		usleep(50000);
 		pthread_kill(threads[below(THREADS)], SIGUSR1);
 	}
 }
