@@ -1,0 +1,80 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# Files of format 1, which every later version must read the same. Runs on the host.
+# They were recorded in an x86-64 guest under --icount, from static builds of the workloads
+# shares and operands; cut.data is plain.data, cut within its names. Never make them anew.
+
+# shellcheck source=selftests/tool/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+SAMPLES=$SELFTESTS/data/format-1
+
+# A later version may add keys to an object, but changes no value and no list.
+# shellcheck disable=SC2016
+DIFFERENCES='def differences($seen; $path):
+		if type != ($seen | type) or (type == "array" and length != ($seen | length)) then
+			"\($path) has another type or length"
+		elif type == "object" or type == "array" then
+			keys[] as $key | .[$key] | differences($seen[$key]; "\($path)/\($key)")
+		else
+			select(. != $seen) | "\($path) is \($seen), not \(.)"
+		end;
+	differences($now[0]; "")'
+
+# agrees NAME EXPECTED COMMAND...
+agrees() {
+	ev5prof "${@:3}" -i "$SAMPLES/$1.data" --json >report.json
+	jq -r --slurpfile now report.json "$DIFFERENCES" "$SAMPLES/$1.$2.json" >differences
+	[ ! -s differences ] || fail "$(head differences)"
+}
+
+reads_the_same() {
+	agrees "$1" report report --limit 5
+	agrees "$1" address report --by address --limit 5
+	agrees "$1" thread report --by thread
+	ev5prof export -f folded -i "$SAMPLES/$1.data" 2>/dev/null | diff - "$SAMPLES/$1.folded"
+}
+
+test_plain() {
+	reads_the_same plain
+}
+
+test_stacks_and_two_sources() {
+	reads_the_same stacks
+}
+
+test_aggregated() {
+	reads_the_same aggregated
+}
+
+test_zoom() {
+	reads_the_same zoom
+}
+
+test_values() {
+	reads_the_same values
+	agrees values values values --limit 2
+}
+
+test_cut() {
+	reads_the_same cut
+	holds 'noted("is cut after byte")'
+}
+
+test_they_merge_by_name_and_as_a_series() {
+	local sum
+
+	sum=$(jq -s 'map(.samples) | add' "$SAMPLES"/{plain,stacks,aggregated}.report.json)
+	report -i "$SAMPLES/plain.data" -i "$SAMPLES/stacks.data" -i "$SAMPLES/aggregated.data"
+	holds ".samples == $sum and .aggregated and (rows(\"sixty\") | length == 1)"
+	near "sixty's share" 'share("sixty")' 60 3
+	mkdir series
+	cp "$SAMPLES/plain.data" series/guest-20260101T000000.000000Z.ev5prof
+	cp "$SAMPLES/stacks.data" series/guest-20260101T000100.000000Z.ev5prof
+	cp "$SAMPLES/zoom.data" series/guest-20260101T000200.000000Z.ev5prof.draft
+	ev5prof export -f folded -i series -i - <"$SAMPLES/aggregated.data" >lines 2>notes
+	same "$(awk '{ sum += $NF } END { print sum }' lines)" "$sum"
+	has 'different intervals' notes
+}
+
+run_tests "$@"
