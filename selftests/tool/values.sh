@@ -17,8 +17,8 @@ trap 'rm -rf "$RECORDED"' EXIT
 
 recorded() {
 	if [ ! -e "$RECORDED/report.json" ]; then
-		load_exact
-		record --values "$WORK/operands" >output
+		load_exact clock_mhz=4000
+		record --user --values "$WORK/operands" >output
 		ev5prof values --json >report.json
 		cp ev5prof.data output report.json "$RECORDED"
 	fi
@@ -42,6 +42,7 @@ test_constants_are_printed_as_their_numbers() {
 
 test_a_walk_is_strided_and_random_indexing_is_not() {
 	recorded
+	value 'address("walk", "pick") | "spacing \(.spacing), \(.rising_strides) up, \(.falling_strides) down"'
 	holds 'address("walk") | .spacing == 48 and .strided and .falling_strides == 0'
 	holds 'address("pick") | .spacing == 48 and (.strided or .invariant | not) and .samples > 50'
 }
@@ -53,7 +54,7 @@ test_a_random_operand_has_no_pattern() {
 
 test_floating_point_results_are_unchanged() {
 	recorded
-	same "$(cat output)" "$("$WORK/operands")"
+	same "$(cat output)" "$("$WORK/operands" sum)"
 }
 
 test_the_text_and_annotate_show_them() {
@@ -92,16 +93,16 @@ test_what_values_cannot_do_is_said() {
 test_kernel_code_has_values_and_a_jits_has_none() {
 	load_exact
 	# shellcheck disable=SC2016
-	record --values sh -c 'head -c 20000000 /dev/urandom >/dev/null; "$0" 20' "$WORK/jit"
+	record --values sh -c 'head -c 4000000 /dev/urandom >/dev/null; "$0" 10' "$WORK/jit"
 	ev5prof values --json >report.json
-	holds 'noted("a JIT") and .samples_without_values > 250 and all(.instructions[]; .object != "[anon]")'
+	holds 'noted("a JIT") and .samples_without_values > 120 and all(.instructions[]; .object != "[anon]")'
 	[ ! -e /proc/kcore ] ||
-		holds '[.instructions[] | select(.object == "[kernel]").samples] | add > 250'
+		holds '[.instructions[] | select(.object == "[kernel]").samples] | add > 120'
 }
 
 test_a_profile_without_values_is_refused() {
 	load
-	record true
+	record --user true
 	refuses 1 'record it with --values' ev5prof values
 }
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Runs functions whose operands are known, and prints a sum of many floating-point steps. */
+/*
+ * operands [sum]: prints a sum of many floating-point steps. Without the word it goes on
+ * to other functions whose operands are known.
+ */
 #include <pthread.h>
 #include <stdio.h>
 
@@ -7,8 +10,8 @@
 #include "spin.h"
 
 #define ITEMS	16384
-/* Under --icount each instruction of such a loop gets about 100 samples. */
-#define ROUNDS	(100 * 65536UL)
+/* Under --icount, at a sample every 16384 ns, each instruction of such a loop gets 100. */
+#define ROUNDS	(100 * 16384UL)
 
 /* The constants let a test find these instructions. */
 #ifdef __aarch64__
@@ -84,14 +87,16 @@ static NOINLINE void pick(const struct item *items)
 		asm volatile(LOAD : "=&r"(field) : "r"(&items[random_below(&state, ITEMS)]));
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	static struct item items[ITEMS + 1];
 	pthread_t other;
 
+	printf("%a\n", constants(3.14159, 0.1f));
+	if (argc > 1)
+		return 0;
 	mostly_seven();
 	noise();
-	printf("%a\n", constants(3.14159, 0.1f));
 	/* Out of step, so that a stride from one thread to the other would spoil the spacing. */
 	pthread_create(&other, NULL, walk, &items->fields[1]);
 	walk(items);
