@@ -70,13 +70,18 @@ static struct ev5_words count_words(const struct ev5_tally *tally)
 					     ev5_words("%llu..%llu", tally->least, tally->most);
 }
 
-/* One that was seen once, among many others, is only the latest to have come by. */
+/* Among many values, one whose count is mostly doubt is only the latest to have come by. */
+static bool stands_out(const struct ev5_tally *tally)
+{
+	return tally->least > 1 && tally->least > tally->most - tally->least;
+}
+
 static size_t worth_showing(const struct ev5_summary *summary, size_t limit)
 {
 	size_t count = 0;
 
 	while (count < ev5_min(summary->count, limit) &&
-	       (summary->at[count].least > 1 || !summary->unlisted))
+	       (stands_out(&summary->at[count]) || !summary->unlisted))
 		count++;
 	return count;
 }
