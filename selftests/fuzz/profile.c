@@ -126,8 +126,6 @@ void fuzz_make_seeds(void)
 	}
 }
 
-static ZSTD_CCtx *zstd;
-
 static const char *file_of(size_t slot, const u8 *data, size_t size, bool as_stored)
 {
 	static const struct ev5_file_header start = { EV5_FILE_MAGIC, EV5_FILE_VERSION };
@@ -140,8 +138,7 @@ static const char *file_of(size_t slot, const u8 *data, size_t size, bool as_sto
 	if (as_stored) {
 		append(&file, data, size);
 	} else {
-		zstd = zstd ?: ZSTD_createCCtx();
-		header.stored_bytes = ZSTD_compressCCtx(zstd, stored, sizeof(stored), data, size, -1);
+		header.stored_bytes = ZSTD_compress(stored, sizeof(stored), data, size, -1);
 		header.checksum = ev5_chunk_checksum(&header, stored);
 		append(&file, &header, sizeof(header));
 		append(&file, stored, header.stored_bytes);
