@@ -32,8 +32,12 @@ load() {
 # The same for a test of shares. Its shortest interval of time is 65.536 us.
 # shellcheck disable=SC2120
 load_exact() {
-	[ "${EV5PROF_ICOUNT:-}" = 1 ] || skip "shares are exact only under --icount"
+	needs_icount
 	load clock_mhz=1000 "$@"
+}
+
+needs_icount() {
+	[ "${EV5PROF_ICOUNT:-}" = 1 ] || skip "shares are exact only under --icount"
 }
 
 needs() {

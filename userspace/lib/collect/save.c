@@ -93,17 +93,15 @@ int ev5_save_for_caller(struct ev5_collector *collector, struct ev5_session *ses
 static int complete_file(struct ev5_collector *collector, struct ev5_session *session,
 			 struct ev5_draft *draft, bool in_series)
 {
-	char *path = NULL;
 	int err;
 
 	/* Without its names, it still opens. */
 	if (ev5_session_write_names(session))
 		ev5_collector_complain(collector);
-	err = in_series ? ev5_series_add(&collector->collecting->series, draft, &path) :
+	err = in_series ? ev5_series_add(&collector->collecting->series, draft) :
 			  ev5_draft_publish_durably(draft);
-	if (path || !err)
+	if (!draft->name)
 		__atomic_add_fetch(&collector->history->files, 1, __ATOMIC_RELAXED);
-	free(path);
 	return err;
 }
 
@@ -114,7 +112,7 @@ int ev5_save_to_file(struct ev5_collector *collector, struct ev5_session *sessio
 
 	if (to_parent <= 0)
 		return to_parent;
-	if (ev5_draft_open(&draft, path ?: ev5_series_next(&collector->collecting->series))) {
+	if (path ? ev5_draft_open(&draft, path) : ev5_series_open(&collector->collecting->series, &draft)) {
 		tell_parent(to_parent, -1);
 		_exit(EXIT_FAILURE);
 	}

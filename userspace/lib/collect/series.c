@@ -5,6 +5,7 @@
 #include <fnmatch.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
@@ -30,22 +31,18 @@ static struct ev5_words host_name(void)
 	return ev5_words("%.64s", system.nodename);
 }
 
-int ev5_series_prepare(const struct ev5_series *series)
+/* Frees @path. */
+static int open_locked(struct ev5_draft *file, char *path)
 {
-	struct ev5_draft trial;
-	char *path;
-	int err;
+	int err = ev5_draft_open(file, path);
 
-	if (mkdir(series->folder, 0755) && errno != EEXIST)
-		return ev5_fail("cannot make %s: %s; choose another place with --dir", series->folder,
-				strerror(errno));
-	path = ev5_series_next(series);
-	err = ev5_draft_open(&trial, path) ?: ev5_draft_close(&trial);
+	if (!err)
+		flock(file->fd, LOCK_SH);
 	free(path);
 	return err;
 }
 
-char *ev5_series_next(const struct ev5_series *series)
+int ev5_series_open(const struct ev5_series *series, struct ev5_draft *file)
 {
 	struct timespec now;
 	char date[32] = "";
@@ -54,8 +51,18 @@ char *ev5_series_next(const struct ev5_series *series)
 	clock_gettime(CLOCK_REALTIME, &now);
 	if (gmtime_r(&now.tv_sec, &parts))
 		strftime(date, sizeof(date), "%Y%m%dT%H%M%S", &parts);
-	return ev5_format("%s/%s-%s.%06lluZ" OWN_SUFFIX, series->folder, host_name().text, date,
-			  now.tv_nsec / NS_PER_US);
+	return open_locked(file, ev5_format("%s/%s-%s.%06lluZ" OWN_SUFFIX, series->folder,
+					    host_name().text, date, now.tv_nsec / NS_PER_US));
+}
+
+int ev5_series_prepare(const struct ev5_series *series)
+{
+	struct ev5_draft trial;
+
+	if (mkdir(series->folder, 0755) && errno != EEXIST)
+		return ev5_fail("cannot make %s: %s; choose another place with --dir", series->folder,
+				strerror(errno));
+	return ev5_series_open(series, &trial) ?: ev5_draft_close(&trial);
 }
 
 static int write_pprof(const char *profile, struct ev5_draft *draft)
@@ -75,26 +82,34 @@ static int write_pprof(const char *profile, struct ev5_draft *draft)
 	return err ?: ev5_draft_publish_durably(draft);
 }
 
-/* If it fails, the profile is published as it is, so that nothing is lost. */
-static int publish_as_pprof(struct ev5_draft *profile, char **path)
+/* Puts the new file in the place of @file. If it fails, that is published, so nothing is lost. */
+static int publish_as_pprof(struct ev5_draft *file)
 {
-	char *name = ev5_format("%.*s" PPROF_SUFFIX, (int)(strlen(profile->path) - strlen(OWN_SUFFIX)),
-				profile->path);
-	struct ev5_draft draft;
-	int err = ev5_draft_open(&draft, name);
+	int stem = (int)(strlen(file->path) - strlen(OWN_SUFFIX));
+	struct ev5_draft pprof;
 
-	if (!err) {
-		err = write_pprof(profile->name, &draft);
-		ev5_draft_close(&draft);
+	if (!open_locked(&pprof, ev5_format("%.*s" PPROF_SUFFIX, stem, file->path))) {
+		if (!write_pprof(file->name, &pprof)) {
+			ev5_draft_close(file);
+			*file = pprof;
+			return 0;
+		}
+		ev5_draft_close(&pprof);
 	}
-	if (!err) {
-		*path = name;
-		return 0;
-	}
-	free(name);
-	if (!ev5_draft_publish_durably(profile))
-		*path = ev5_format("%s", profile->path);
+	ev5_draft_publish_durably(file);
 	return -1;
+}
+
+/* Not one that another child still writes, or runs the command on. */
+static void remove_if_done(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+
+	if (fd < 0)
+		return;
+	if (!flock(fd, LOCK_EX | LOCK_NB) || errno != EWOULDBLOCK)
+		unlink(path);
+	close(fd);
 }
 
 static bool is_of_this_host(const char *name)
@@ -127,7 +142,7 @@ static void keep_budget(const struct ev5_series *series, const char *newest)
 		    S_ISREG(status.st_mode)) {
 			bytes += status.st_size;
 			if (bytes > series->keep_bytes && strcmp(path, newest) < 0)
-				unlink(path);
+				remove_if_done(path);
 		}
 		free(path);
 		free(entries[i]);
@@ -159,13 +174,11 @@ static int run_command(const char *command, const char *path)
 	return status ? ev5_fail("--exec's command gave status %d on %s", WEXITSTATUS(status), path) : 0;
 }
 
-int ev5_series_add(const struct ev5_series *series, struct ev5_draft *profile, char **path)
+int ev5_series_add(const struct ev5_series *series, struct ev5_draft *file)
 {
-	*path = NULL;
-	if (series->as_pprof ? publish_as_pprof(profile, path) : ev5_draft_publish_durably(profile))
+	if (series->as_pprof ? publish_as_pprof(file) : ev5_draft_publish_durably(file))
 		return -1;
-	*path = *path ?: ev5_format("%s", profile->path);
 	if (series->keep_bytes)
-		keep_budget(series, *path);
-	return series->command ? run_command(series->command, *path) : 0;
+		keep_budget(series, file->path);
+	return series->command ? run_command(series->command, file->path) : 0;
 }

@@ -18,12 +18,9 @@ struct ev5_series {
 
 /* Makes the folder, and fails if it cannot be written. */
 int ev5_series_prepare(const struct ev5_series *series);
-/* The next file's path; to be freed. */
-char *ev5_series_next(const struct ev5_series *series);
-/*
- * Publishes a written profile, in the series' format, then keeps the budget and runs the
- * command. @path gets the file's name, to be freed, even if a later step fails.
- */
-int ev5_series_add(const struct ev5_series *series, struct ev5_draft *profile, char **path);
+/* Opens the next file. While it is open, no budget removes it. */
+int ev5_series_open(const struct ev5_series *series, struct ev5_draft *file);
+/* Publishes the profile in @file in the series' format, keeps the budget and runs the command. */
+int ev5_series_add(const struct ev5_series *series, struct ev5_draft *file);
 
 #endif

@@ -120,16 +120,6 @@ int ev5_session_open(struct ev5_session *session, const struct ev5_sampling *wan
 	return 0;
 }
 
-static void fall_back_on_proc(struct ev5_session *session)
-{
-	const char *cause = strerror(errno);
-
-	ev5_sideband_close(&session->sideband);
-	session->tasks.polls = true;
-	ev5_session_note(session, "perf_event_open is refused (%s; see kernel.perf_event_paranoid), so mappings are read from /proc every 25 ms: that takes CPU time, a process or library that lives less long may go unnamed, and samples just before an exec get the new process's name",
-			 cause);
-}
-
 int ev5_session_follow(struct ev5_session *session, pid_t pid)
 {
 	session->sideband.pid = pid;
@@ -142,7 +132,8 @@ int ev5_session_follow(struct ev5_session *session, pid_t pid)
 			continue;
 		if (errno != EACCES && errno != EPERM && errno != ENOSYS)
 			return ev5_fail("cannot follow processes through perf_event_open: %s", strerror(errno));
-		fall_back_on_proc(session);
+		ev5_sideband_close(&session->sideband);
+		session->tasks.polls = true;
 		break;
 	}
 	return 0;
@@ -208,6 +199,8 @@ int ev5_session_start(struct ev5_session *session)
 	for (size_t index = 0; index < session->sampling.spec_count; index++)
 		if (start_source(session, index))
 			return -1;
+	if (session->tasks.polls)
+		ev5_session_note(session, "perf_event_open is refused (see kernel.perf_event_paranoid), so mappings are read from /proc every 25 ms: that takes CPU time, a process or library that lives less long may go unnamed, and samples just before an exec get the new process's name");
 	session->first_strings = session->profile.strings.texts.count;
 	for (enum ev5_table table = 0; table < COUNT_OF(session->first_rows); table++)
 		session->first_rows[table] = ev5_rows(&session->profile, table);

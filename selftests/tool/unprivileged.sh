@@ -1,0 +1,67 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# The tool in the hands of a member of the device's group. Needs --icount.
+
+# shellcheck source=selftests/tool/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+USER_ID=1000
+
+# open_up PARANOID: as the udev rule does.
+open_up() {
+	load_exact
+	chgrp $USER_ID /dev/ev5prof
+	chmod 660 /dev/ev5prof
+	chmod 777 .
+	echo "$1" >/proc/sys/kernel/perf_event_paranoid
+}
+
+user() {
+	"$WORK/as-user" $USER_ID "$@"
+}
+
+# Debian's kernels refuse every perf event at 3. Others refuse those of all processes at 2.
+test_a_user_records_their_own_program() {
+	open_up 2
+	user ev5prof record -g -s time@0 "$WORK/shares" 300 2>log
+	lacks /proc log
+	report
+	near sixty 'share("sixty")' 60 3
+	holds '.user_percent == 100 and noted("without CAP_PERFMON")'
+	echo 3 >/proc/sys/kernel/perf_event_paranoid
+	user ev5prof record -g -s time@0 "$WORK/family" exec 100 "$WORK/shares" 300 2>log
+	! uname -v | grep -q Debian || has 'read from /proc' log
+	report
+	near 'after the exec' 'share("sixty") + share("thirty") + share("ten")' 60 8
+	near 'before it' 'share("before_fork") + share("after_fork")' 40 8
+}
+
+test_all_processes_are_only_their_own() {
+	open_up 3
+	"$WORK/shares-fixed" 100000 &
+	"$WORK/as-user" 1001 "$WORK/shares-nofp" 100000 &
+	user ev5prof record -a --aggregate -s time@0 "$WORK/shares" 100 2>log
+	has 'read from /proc' log
+	report --by object
+	holds '.rows[0].object == "shares" and all(.rows[]; .object | test("shares-|kernel") | not)'
+	refuses 1 'no permission to sample' user ev5prof record -p $!
+	refuses 1 "no permission to see the kernel's" user ev5prof record --kernel true
+	refuses 1 'no permission to set' user ev5prof set time 1ms
+	refuses 1 'no permission to start' user ev5prof start time
+	refuses 1 "user's buffers is 256 MiB" user ev5prof record --ring 256M true
+	refuses 1 'permission' "$WORK/as-user" 1001 ev5prof record true
+}
+
+test_a_user_has_a_collector_of_their_own() {
+	open_up 3
+	user ev5prof collector start -s time@0 2>log
+	user "$WORK/shares" 200
+	user ev5prof collector save 2>log
+	refuses 1 'only its owner and root' \
+		"$WORK/as-user" 1001 ev5prof collector stop --socket /tmp/ev5prof-$USER_ID/collector
+	ev5prof collector stop --socket /tmp/ev5prof-$USER_ID/collector 2>log
+	report --process shares
+	near sixty 'share("sixty")' 60 4
+}
+
+run_tests "$@"
