@@ -20,4 +20,8 @@ guest-floor: guest-module
 	+$(call kbuild,$(GUEST_DIR)/selftests/bench/floor)
 
 bench-workload:
-	$(MAKE) -C selftests $(CURDIR)/$(OUT)/selftests/timed
+	$(MAKE) -C selftests $(addprefix $(CURDIR)/$(OUT)/selftests/,timed swarm pg-cost)
+
+$(OUT)/bench/%: selftests/bench/%.c $(wildcard selftests/*.h) $(LIBRARY)
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -Iselftests $(LDFLAGS) -o $@ $< $(LIBRARY) $(LIBS)
