@@ -389,6 +389,8 @@ struct ev5prof_pause {
 #define EV5PROF_CONFIG_TABLE		(1U << 7)
 /* A sample that is in none of the client's ranges is outside the target. */
 #define EV5PROF_CONFIG_RANGES_ONLY	(1U << 8)
+/* A reader that waits is woken only at the watermark or by a notice, and by no timer. */
+#define EV5PROF_CONFIG_LAZY		(1U << 9)
 
 /**
  * struct ev5prof_config - create a client's rings and tables

@@ -14,6 +14,8 @@
  * @wanted: the overflows that the next interrupt stands for
  * @folded: the overflows since the last interrupt
  * @rate: the counter's events per million cycles
+ * @event_ns: the whole nanoseconds from one of them to the next
+ * @event_ns_fraction: and the rest, in units of 2^-64
  * @supplied: how many events of that rate's stream the counter has had
  * @due_events: where in the stream the next interrupt falls
  * @due_ns: when that is; KTIME_MAX for never
@@ -24,6 +26,8 @@ struct emu_line {
 	u64 wanted;
 	u64 folded;
 	u64 rate;
+	u64 event_ns;
+	u64 event_ns_fraction;
 	u64 supplied;
 	u64 due_events;
 	u64 due_ns;
@@ -35,6 +39,8 @@ struct emu_cpu {
 	struct pmctr chip;
 	struct emu_line lines[EV5PROF_COUNTERS];
 	struct hrtimer timer;
+	/* The timer's; here, it need not be cleared each time. */
+	struct ev5_hit hit;
 	struct ev5_tally *tallies;
 	bool online;
 };

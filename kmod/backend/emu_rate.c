@@ -77,22 +77,30 @@ static u64 events_at(u64 ns, u64 rate)
 	return mul_u64_u64_div_u64(cycles, rate, EV5PROF_RATE_ONE);
 }
 
-/* Rounded up. Split, so that nothing overflows and cycles need no real division. */
-static __always_inline u64 time_of(u64 events, u64 rate)
+/* To 64 binary places, which stays within a nanosecond for any number of events. */
+static void set_rate(struct emu_line *line, u64 rate)
 {
-	u64 ps = ev5_machine.cycle_ps;
-	u64 cycles = events;
-	u64 ns;
+	u64 ns_per_million = (u64)ev5_machine.cycle_ps * (EV5PROF_RATE_ONE / PS_PER_NS), rest;
 
-	if (rate != EV5PROF_RATE_ONE)
-		cycles = events / rate * EV5PROF_RATE_ONE +
-			 DIV_ROUND_UP(events % rate * EV5PROF_RATE_ONE, rate);
-	if (check_mul_overflow(cycles / PS_PER_NS, ps, &ns) || ns > KTIME_MAX / 2)
-		return KTIME_MAX;
-	return epoch_ns + ns + DIV_ROUND_UP(cycles % PS_PER_NS * ps, PS_PER_NS);
+	line->rate = rate;
+	if (!rate)
+		return;
+	line->event_ns = ns_per_million / rate;
+	rest = ns_per_million % rate << 32;
+	line->event_ns_fraction = rest / rate << 32 | (rest % rate << 32) / rate;
 }
 
-static __always_inline void supply_until(struct emu_cpu *emu, unsigned int counter, u64 events)
+/* Rounded up. */
+static __always_inline u64 time_of(const struct emu_line *line, u64 events)
+{
+	u64 ns;
+
+	if (unlikely(check_mul_overflow(events, line->event_ns, &ns) || ns > KTIME_MAX / 4))
+		return KTIME_MAX;
+	return epoch_ns + ns + mul_u64_u64_shr(events, line->event_ns_fraction, 64) + 1;
+}
+
+static void supply_until(struct emu_cpu *emu, unsigned int counter, u64 events)
 {
 	struct emu_line *line = &emu->lines[counter];
 
@@ -102,12 +110,12 @@ static __always_inline void supply_until(struct emu_cpu *emu, unsigned int count
 	}
 }
 
-static __always_inline void plan_interrupt(struct emu_cpu *emu, unsigned int counter)
+static void plan_interrupt(struct emu_cpu *emu, unsigned int counter)
 {
 	struct emu_line *line = &emu->lines[counter];
 
 	line->due_events = line->supplied + emu_headroom(emu, counter);
-	line->due_ns = time_of(line->due_events, line->rate);
+	line->due_ns = time_of(line, line->due_events);
 }
 
 static void plan_no_interrupt(struct emu_line *line)
@@ -128,44 +136,62 @@ static u64 earliest_interrupt(const struct emu_cpu *emu)
 	return min3(emu->lines[0].due_ns, emu->lines[1].due_ns, emu->lines[2].due_ns);
 }
 
-/*
- * The model has no skid: it stops at the overflow, however late the timer is,
- * unless whole periods have gone by since.
- */
-static __always_inline void interrupt_if_due(struct emu_cpu *emu, unsigned int counter,
-					     struct ev5_hit *hit)
+/* Whole periods have gone by since the overflow. */
+static noinline void interrupt_late(struct emu_cpu *emu, unsigned int counter)
 {
 	struct emu_line *line = &emu->lines[counter];
 	u64 events = line->due_events;
 
-	if (hit->time < line->due_ns)
-		return;
-	hit->late_ns = hit->time - line->due_ns;
-	if (unlikely(hit->late_ns >= line->period_ns))
-		events += rounddown(events_at(hit->time, line->rate) - events,
-				    period_events(emu, counter));
+	events += rounddown(events_at(emu->hit.time, line->rate) - events, period_events(emu, counter));
 	supply_until(emu, counter, events);
-	emu_serve(emu, counter, hit);
+	emu_serve(emu, counter, &emu->hit);
 	plan_interrupt(emu, counter);
+}
+
+/*
+ * The model has no skid: it stops at the overflow, however late the timer is. So
+ * what the steps above would find is known, and need not be read from the register.
+ */
+static __always_inline void interrupt_if_due(struct emu_cpu *emu, unsigned int counter)
+{
+	struct emu_line *line = &emu->lines[counter];
+	struct ev5_tally *tally = &emu->tallies[counter];
+	u64 value;
+
+	if (emu->hit.time < line->due_ns)
+		return;
+	emu->hit.late_ns = emu->hit.time - line->due_ns;
+	if (unlikely(emu->hit.late_ns >= line->period_ns))
+		return interrupt_late(emu, counter);
+	ev5_overflow(tally, line->wanted, 0, &emu->hit);
+	value = tally->jitter ? tally->preload :
+		pmctr_get(emu->chip.value, PMCTR_CTR, counter) + line->due_events - line->supplied;
+	pmctr_preload(&emu->chip, counter, value);
+	line->folded = 0;
+	line->wanted = ev5_tally_span(tally) + tally->extra;
+	line->supplied = line->due_events;
+	line->due_events += (line->wanted << tally->event_shift) - tally->preload;
+	line->due_ns = time_of(line, line->due_events);
 }
 
 static enum hrtimer_restart timer_expired(struct hrtimer *timer)
 {
 	struct emu_cpu *emu = container_of(timer, struct emu_cpu, timer);
-	struct pt_regs *regs = get_irq_regs();
-	struct ev5_hit hit = { .regs = regs, .time = ktime_get_ns() };
+	struct ev5_hit *hit = &emu->hit;
 
+	hit->time = ktime_get_ns();
+	hit->regs = get_irq_regs();
 	/* Timers can also run outside an interrupt. The next real one takes the sample. */
-	if (unlikely(!regs)) {
-		hrtimer_set_expires(timer, hit.time + 10 * NSEC_PER_USEC);
+	if (unlikely(!hit->regs)) {
+		hrtimer_set_expires(timer, hit->time + 10 * NSEC_PER_USEC);
 		return HRTIMER_RESTART;
 	}
-	hit.pc = instruction_pointer(regs);
-	hit.mode = user_mode(regs) ? EV5PROF_MODE_USER : EV5PROF_MODE_KERNEL;
+	hit->pc = instruction_pointer(hit->regs);
+	hit->mode = user_mode(hit->regs) ? EV5PROF_MODE_USER : EV5PROF_MODE_KERNEL;
 	/* In the chip's order; spelt out, so that each counter's fields are constants. */
-	interrupt_if_due(emu, 2, &hit);
-	interrupt_if_due(emu, 1, &hit);
-	interrupt_if_due(emu, 0, &hit);
+	interrupt_if_due(emu, 2);
+	interrupt_if_due(emu, 1);
+	interrupt_if_due(emu, 0);
 	hrtimer_set_expires(timer, earliest_interrupt(emu));
 	return HRTIMER_RESTART;
 }
@@ -208,11 +234,11 @@ void ev5_emu_schedule(struct emu_cpu *emu, unsigned long changed_counters)
 
 		if (rate == line->rate && !(changed_counters & BIT(counter)))
 			continue;
-		line->rate = rate;
+		set_rate(line, rate);
 		line->supplied = events_at(now, rate);
 		plan_no_interrupt(line);
 		if (line->enabled && rate) {
-			line->period_ns = time_of(period_events(emu, counter), rate) - epoch_ns;
+			line->period_ns = time_of(line, period_events(emu, counter)) - epoch_ns;
 			plan_interrupt(emu, counter);
 		}
 	}

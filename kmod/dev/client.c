@@ -20,12 +20,12 @@ struct ev5_ring *ev5_client_ring(struct ev5_client *client, u64 index)
 	return &per_cpu_ptr(client->cpus, index - 1)->ring;
 }
 
-static bool has_data(struct ev5_client *client)
+static bool has_data(struct ev5_client *client, u64 least)
 {
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
-		if (ev5_ring_used(&per_cpu_ptr(client->cpus, cpu)->ring))
+		if (ev5_ring_used(&per_cpu_ptr(client->cpus, cpu)->ring) >= least)
 			return true;
 	return ev5_ring_used(&client->notices);
 }
@@ -35,9 +35,11 @@ bool ev5_client_poll(struct ev5_client *client)
 {
 	/* Either this sees the timer idle, or the timer sees the waiter. */
 	smp_mb();
+	if (client->format.flags & EV5PROF_CONFIG_LAZY)
+		return has_data(client, client->watermark);
 	if (!timer_pending(&client->wake_timer))
 		mod_timer(&client->wake_timer, jiffies + WAKE_DELAY);
-	return has_data(client);
+	return has_data(client, 1);
 }
 
 /* Runs only while someone waits, so an idle client costs no interrupts. */
@@ -47,7 +49,7 @@ static void wake_if_data(struct timer_list *timer)
 
 	if (!wq_has_sleeper(&client->wait))
 		return;
-	if (has_data(client))
+	if (has_data(client, 1))
 		wake_up_interruptible(&client->wait);
 	mod_timer(timer, jiffies + WAKE_DELAY);
 }
@@ -67,6 +69,9 @@ void ev5_client_apply_modes(struct ev5_client *client)
 	if (client->muted || client->format.flags & EV5PROF_CONFIG_NO_KERNEL)
 		excluded |= ~user;
 	WRITE_ONCE(client->excluded_modes, excluded);
+	WRITE_ONCE(client->takes_plain, !(excluded & user) && client->caller.privileged &&
+					ev5_format_is_plain(&client->format) &&
+					!(client->format.flags & EV5PROF_CONFIG_TABLE));
 }
 
 static void mute(struct ev5_client *client, bool muted)

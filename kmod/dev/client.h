@@ -39,6 +39,7 @@ struct ev5_client_cpu {
  * @cpus: written only by each CPU's own sample path, and by a drain
  * @target: its tasks
  * @excluded_modes: a bit for each mode that it does not want now
+ * @takes_plain: it may see all, and now wants user-mode samples in its ring, with nothing added
  * @has_ranges: it has had ranges, or wants no other samples
  * @format: what goes into its samples
  * @longest_sample: of that format
@@ -69,6 +70,7 @@ struct ev5_client {
 	struct ev5_client_cpu __percpu *cpus;
 	struct ev5_target target;
 	u32 excluded_modes;
+	bool takes_plain;
 	bool has_ranges;
 	struct ev5_format format;
 	u32 longest_sample;

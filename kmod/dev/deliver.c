@@ -26,7 +26,7 @@ static void book_skips(struct ev5_ledger *ledger, const struct ev5_skips *skips)
 	ledger->untold = true;
 }
 
-/* A reader sleeps only on empty rings, so the crossing is enough. */
+/* A reader sleeps only on rings below the watermark, so the crossing is enough. */
 static __always_inline void wake_at_watermark(struct ev5_client *client, u64 before, u64 after)
 {
 	if (unlikely(after >= client->watermark) && before < client->watermark)
@@ -62,9 +62,9 @@ static __always_inline void keep_in_ring(struct ev5_client *client, struct ev5_r
 	wake_at_watermark(client, used, used + ring->head - head);
 }
 
-static noinline void keep_in_table(struct ev5_client *client, struct ev5_client_cpu *here,
-				   struct ev5_ledger *ledger, const struct ev5_tally *tally,
-				   const struct ev5_hit *hit)
+static __always_inline void keep_in_table(struct ev5_client *client, struct ev5_client_cpu *here,
+					  struct ev5_ledger *ledger, const struct ev5_tally *tally,
+					  const struct ev5_hit *hit)
 {
 	/* Pairs with the release in ev5_client_drain(). */
 	struct ev5_log *log = &here->table.logs[smp_load_acquire(&client->table_side)];
@@ -140,8 +140,8 @@ static __always_inline void deliver_to(struct ev5_client *client, const struct e
 }
 
 /* The interrupted delivery is of another source, so these ledgers are not in use. */
-static noinline void lose_nested(u64 listeners, const struct ev5_tally *tally,
-				 const struct ev5_hit *hit)
+static noinline void lose_nested(const struct ev5_tally *tally, const struct ev5_hit *hit,
+				 u64 listeners)
 {
 	for (; listeners; listeners &= listeners - 1) {
 		struct ev5_client *client = ev5_clients[__ffs64(listeners)];
@@ -152,6 +152,52 @@ static noinline void lose_nested(u64 listeners, const struct ev5_tally *tally,
 	}
 }
 
+static __always_inline void begin_delivery(void)
+{
+	this_cpu_inc(delivery_sequence);
+	smp_wmb(); /* pairs with the second barrier in ev5_client_read_counts() */
+}
+
+static __always_inline void end_delivery(void)
+{
+	smp_wmb(); /* pairs with the first */
+	this_cpu_inc(delivery_sequence);
+}
+
+static noinline void deliver_to_all(const struct ev5_tally *tally, const struct ev5_hit *hit,
+				    u64 listeners)
+{
+	begin_delivery();
+	for (; listeners; listeners &= listeners - 1)
+		deliver_to(ev5_clients[__ffs64(listeners)], tally, hit);
+	end_delivery();
+}
+
+/* The commonest case, which needs no call: a bare user-mode sample, and nothing to tell or wake. */
+static __always_inline bool deliver_plainly(struct ev5_client *client, const struct ev5_tally *tally,
+					    const struct ev5_hit *hit)
+{
+	struct ev5_client_cpu *here = this_cpu_ptr(client->cpus);
+	struct ev5_ledger *ledger = &here->ledgers[tally->source];
+
+	if (!READ_ONCE(client->takes_plain) || READ_ONCE(client->has_ranges) ||
+	    hit->mode != EV5PROF_MODE_USER || !hit->regs || tally->skipped || ledger->untold ||
+	    !ev5_target_plainly_matches(&client->target))
+		return false;
+	begin_delivery();
+	if (unlikely(!here->ring.size ||
+		     ev5_ring_used(&here->ring) + sizeof(struct ev5prof_sample) >= client->watermark)) {
+		end_delivery();
+		return false;
+	}
+	ledger->counts.taken++;
+	ledger->counts.kept++;
+	ev5_sample_begin(ev5_ring_next(&here->ring), tally, hit, current->tgid, current->pid);
+	ev5_ring_commit(&here->ring, sizeof(struct ev5prof_sample));
+	end_delivery();
+	return true;
+}
+
 /* Interrupts are off, which makes this an RCU read side for the clients. */
 void ev5_clients_deliver(const struct ev5_tally *tally, const struct ev5_hit *hit)
 {
@@ -159,13 +205,10 @@ void ev5_clients_deliver(const struct ev5_tally *tally, const struct ev5_hit *hi
 	u64 listeners = smp_load_acquire(&tally->listeners);
 
 	if (unlikely(this_cpu_read(delivery_sequence) & 1))
-		return lose_nested(listeners, tally, hit);
-	this_cpu_inc(delivery_sequence);
-	smp_wmb(); /* pairs with the second barrier in ev5_client_read_counts() */
-	for (; listeners; listeners &= listeners - 1)
-		deliver_to(ev5_clients[__ffs64(listeners)], tally, hit);
-	smp_wmb(); /* pairs with the first */
-	this_cpu_inc(delivery_sequence);
+		lose_nested(tally, hit, listeners);
+	else if (!is_power_of_2(listeners) ||
+		 !deliver_plainly(ev5_clients[__ffs64(listeners)], tally, hit))
+		deliver_to_all(tally, hit, listeners);
 }
 
 void ev5_client_read_counts(struct ev5_client *client, u32 source, unsigned int cpu,

@@ -31,6 +31,16 @@ void ev5_target_destroy(struct ev5_target *target);
 
 bool ev5_target_has_cgroup_of_current(const struct ev5_target *target);
 
+/* True only if the current task matches, but false may also mean that it takes more to tell. */
+static __always_inline bool ev5_target_plainly_matches(const struct ev5_target *target)
+{
+	/* Pairs with the release in ev5_target_add(). */
+	u32 kind = smp_load_acquire(&target->kind);
+
+	return !kind || (kind == EV5PROF_TARGET_PROCESS && !target->alone &&
+			 test_bit(current->tgid, target->members));
+}
+
 /* @has_task is false for a fed sample, which is in no particular target. */
 static inline bool ev5_target_matches(const struct ev5_target *target, bool has_task)
 {

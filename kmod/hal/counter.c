@@ -40,13 +40,14 @@ static struct placement *placement_of(const struct ev5_counter *counter, unsigne
 	return per_cpu_ptr(&placements[counter->index], cpu);
 }
 
-static void load_tally(struct ev5_tally *tally, const struct ev5_program *program)
+static void load_tally(struct ev5_tally *tally, const struct ev5_program *program, unsigned int cpu)
 {
 	*tally = (struct ev5_tally){
 		.reload = program->interval.ticks,
 		.events = program->interval.events,
 		.event_shift = ilog2(program->interval.event_count),
 		.listeners = tally->listeners,
+		.totals = per_cpu_ptr(&ev5_totals[program->source], cpu),
 		.random = get_random_u64(),
 		.source = program->source,
 		.sample_flags = program->offer.synthetic ? EV5PROF_SAMPLE_SYNTHETIC : 0,
@@ -73,7 +74,7 @@ static int start_on(struct ev5_counter *counter, unsigned int cpu)
 	struct ev5_tally *tally = tally_of(counter, cpu);
 	int result;
 
-	load_tally(tally, &counter->program);
+	load_tally(tally, &counter->program, cpu);
 	result = ev5_machine.backend->start(cpu, counter->index, &counter->program.offer);
 	if (result != EV5PROF_CPU_RUNNING)
 		WRITE_ONCE(tally->reload, 0);

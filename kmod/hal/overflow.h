@@ -3,6 +3,7 @@
 #ifndef EV5_OVERFLOW_H
 #define EV5_OVERFLOW_H
 
+#include <linux/math64.h>
 #include <linux/percpu.h>
 #include <linux/ptrace.h>
 
@@ -36,6 +37,13 @@ struct ev5_skips {
 	u64 perf_throttles;
 };
 
+/* A source's history on one CPU. */
+struct ev5_totals {
+	u64 interrupts;
+	u64 samples;
+	u64 strays;
+};
+
 /**
  * struct ev5_tally - one counter on one CPU
  * @count: overflows until the next sample
@@ -45,6 +53,7 @@ struct ev5_skips {
  * @preload: events by which jitter brings the next overflow forward
  * @extra: overflows by which throttling puts off the next interrupt
  * @listeners: the clients that get its samples
+ * @totals: its source's
  * @random: the state of the jitter's generator
  * @source: its owner, or its last one
  * @sample_flags: the flags that all its samples have
@@ -65,6 +74,7 @@ struct ev5_tally {
 	u32 preload;
 	u64 extra;
 	u64 listeners;
+	struct ev5_totals *totals;
 	u64 random;
 	u8 source;
 	u16 sample_flags;
@@ -73,13 +83,6 @@ struct ev5_tally {
 	bool skipped;
 	struct ev5_skips skips;
 	struct ev5_throttle throttle;
-};
-
-/* A source's history on one CPU. */
-struct ev5_totals {
-	u64 interrupts;
-	u64 samples;
-	u64 strays;
 };
 
 DECLARE_PER_CPU(struct ev5_tally, ev5_tallies[EV5PROF_COUNTERS]);
@@ -98,9 +101,60 @@ static inline u64 ev5_tally_stride(const struct ev5_tally *tally)
 }
 
 void ev5_tally_begin(struct ev5_tally *tally);
-void ev5_overflow(struct ev5_tally *tally, u64 planned, u64 late, const struct ev5_hit *hit);
+void ev5_overflow_slowly(struct ev5_tally *tally, u64 planned, u64 late, const struct ev5_hit *hit);
 
 /* The client layer provides this. */
 void ev5_clients_deliver(const struct ev5_tally *tally, const struct ev5_hit *hit);
+
+/*
+ * Uniform from half the interval to one and a half, by the high bits of a 64-bit
+ * congruential generator. The kernel's own take locks or give 32 bits, and intervals have 40.
+ */
+static __always_inline void ev5_tally_draw_period(struct ev5_tally *tally)
+{
+	u64 period;
+
+	tally->random = tally->random * 6364136223846793005ULL + 1442695040888963407ULL;
+	period = tally->events / 2 + mul_u64_u64_shr(tally->random, tally->events + 1, 64);
+	tally->count = ((period - 1) >> tally->event_shift) + 1;
+	tally->preload = (tally->count << tally->event_shift) - period;
+}
+
+static __always_inline void ev5_take_sample(struct ev5_tally *tally, const struct ev5_hit *hit)
+{
+	tally->totals->samples++;
+	ev5_clients_deliver(tally, hit);
+	if (tally->jitter)
+		ev5_tally_draw_period(tally);
+}
+
+/* A feed is paced by its caller, and must not depend on the clock. */
+static __always_inline void ev5_pace(struct ev5_tally *tally, const struct ev5_hit *hit)
+{
+	if (likely(hit->regs) && unlikely(ev5_throttle_tick(&tally->throttle)))
+		ev5_throttle_adjust(tally, hit);
+}
+
+/**
+ * ev5_overflow() - serve a counter's interrupt
+ * @tally: this CPU's tally of the counter
+ * @planned: the overflows that the interrupt was meant to stand for
+ * @late: further ones that occurred before it could be served
+ * @hit: where and when it came
+ *
+ * Interrupts are off. Afterwards @tally tells when to interrupt next.
+ */
+static __always_inline void ev5_overflow(struct ev5_tally *tally, u64 planned, u64 late,
+					 const struct ev5_hit *hit)
+{
+	u64 reload = READ_ONCE(tally->reload);
+
+	if (unlikely(planned != tally->count || late || !reload || tally->skipped))
+		return ev5_overflow_slowly(tally, planned, late, hit);
+	tally->count = reload;
+	tally->totals->interrupts++;
+	ev5_take_sample(tally, hit);
+	ev5_pace(tally, hit);
+}
 
 #endif

@@ -56,19 +56,6 @@ bool ev5_arch_read_user(void *to, unsigned long from, size_t bytes)
 	return !copy_from_user_nofault(to, (const void __user *)from, bytes);
 }
 
-bool ev5_arch_is_32bit(struct pt_regs *regs)
-{
-	return compat_user_mode(regs);
-}
-
-/* AArch32 has no one layout of frames, and failing here keeps it from being walked. */
-bool ev5_arch_read_link(struct pt_regs *regs, u64 *words)
-{
-	words[0] = ev5_code_address(regs->regs[30]);
-	words[1] = 0;
-	return !ev5_arch_is_32bit(regs);
-}
-
 void ev5_arch_read_registers(struct pt_regs *regs, u64 *words)
 {
 	memcpy(words, regs->regs, sizeof(regs->regs));

@@ -56,22 +56,11 @@ bool ev5_arch_read_user(void *to, unsigned long from, size_t bytes)
 	return !copy_from_user_nmi(to, (const void __user *)from, bytes);
 }
 
-bool ev5_arch_is_32bit(struct pt_regs *regs)
+bool ev5_arch_can_read_user(unsigned long address)
 {
-	return !user_64bit_mode(regs);
-}
+	char byte;
 
-bool ev5_arch_read_link(struct pt_regs *regs, u64 *words)
-{
-	u32 narrow[2];
-
-	if (likely(!ev5_arch_is_32bit(regs)))
-		return ev5_arch_read_user(words, regs->sp, 2 * sizeof(*words));
-	if (!ev5_arch_read_user(narrow, regs->sp, sizeof(narrow)))
-		return false;
-	words[0] = narrow[0];
-	words[1] = narrow[1];
-	return true;
+	return ev5_arch_read_user(&byte, address, sizeof(byte));
 }
 
 void ev5_arch_read_registers(struct pt_regs *regs, u64 *words)

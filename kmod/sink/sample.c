@@ -9,7 +9,7 @@
 #include <asm/syscall.h>
 
 #include "sink/sample.h"
-#include "sink/stack.h"
+#include "sink/walk.h"
 
 #define STACK_FLAGS	(EV5PROF_CONFIG_KERNEL_STACK | EV5_USER_STACK_FLAGS)
 #define LOWEST_CODE	0x8000
@@ -42,32 +42,48 @@ static u64 *close_part(u64 *at, enum ev5prof_part_type type, u32 length)
 }
 
 /* Other words are the program's data, and would make each sample an entry of its own. */
-static __always_inline u64 only_if_return_address(u64 word)
+static __always_inline u64 only_if_return_address(u64 word, unsigned long sp)
 {
 	const struct mm_struct *mm = current->mm;
 
+	/* Mostly it is a saved frame pointer, which need not be followed to see that. */
+	if (word - sp < PAGE_SIZE)
+		return 0;
 	if (word - mm->start_code <= mm->end_code - mm->start_code)
 		return word;
 	return word >= LOWEST_CODE && word < TASK_SIZE_MAX && ev5_arch_follows_call(word) ? word : 0;
 }
 
 /* Returns the end of the part that it writes after the frames. */
-static u64 *write_user_frames(struct ev5_frames *frames, const struct ev5_format *format,
-			      struct pt_regs *regs, u16 *flags)
+static __always_inline u64 *write_user_frames(struct ev5_frames *frames, const struct ev5_format *format,
+					      struct pt_regs *regs, bool in_user_mode, u16 *flags)
 {
-	u64 link[EV5_LINK_WORDS];
-	bool readable = ev5_arch_read_link(regs, link);
+	struct ev5_walk walk = ev5_walk_user_stack(frames, regs, in_user_mode);
 
-	if (!readable || !ev5_walk_user_stack(frames, regs))
+	if (!walk.whole)
 		*flags |= EV5PROF_SAMPLE_USER_CUT;
-	if (!readable)
+	if (!walk.readable)
 		return frames->next;
 	if (format->flags & EV5PROF_CONFIG_TABLE) {
-		link[0] = only_if_return_address(link[0]);
-		link[1] = only_if_return_address(link[1]);
+		walk.link[0] = only_if_return_address(walk.link[0], user_stack_pointer(regs));
+		walk.link[1] = only_if_return_address(walk.link[1], user_stack_pointer(regs));
 	}
-	memcpy(frames->next + 1, link, sizeof(link));
+	frames->next[1] = walk.link[0];
+	frames->next[2] = walk.link[1];
 	return close_part(frames->next, EV5PROF_PART_LINK, EV5_LINK_WORDS);
+}
+
+/* All that ev5_sample_extend() would do for a user-mode sample with no other extras. */
+u32 ev5_sample_add_user_frames(struct ev5prof_sample *sample, const struct ev5_format *format,
+			       u16 flags, struct pt_regs *regs)
+{
+	struct ev5_frames frames = { sample->frames, sample->frames + format->max_frames };
+	u32 size = (void *)write_user_frames(&frames, format, regs, true, &flags) - (void *)sample;
+
+	sample->user_depth = frames.next - sample->frames;
+	sample->flags = flags | (ev5_is_32bit(regs) ? EV5PROF_SAMPLE_32BIT : 0);
+	sample->header.size = size;
+	return size;
 }
 
 static u64 *write_user_stack(u64 *at, const struct ev5_format *format, struct pt_regs *regs,
@@ -136,7 +152,7 @@ static u64 *write_stacks(struct ev5prof_sample *sample, const struct ev5_format 
 	if (!regs)
 		return user_frames;
 
-	if (ev5_arch_is_32bit(regs))
+	if (ev5_is_32bit(regs))
 		*flags |= EV5PROF_SAMPLE_32BIT;
 	if (in_kernel && syscall_get_nr(current, regs) >= 0)
 		*flags |= EV5PROF_SAMPLE_SYSCALL;
@@ -146,7 +162,7 @@ static u64 *write_stacks(struct ev5prof_sample *sample, const struct ev5_format 
 	}
 	end = frames.next;
 	if (format->flags & EV5PROF_CONFIG_USER_FRAMES)
-		end = write_user_frames(&frames, format, regs, flags);
+		end = write_user_frames(&frames, format, regs, !in_kernel && !hit->precise, flags);
 	sample->user_depth = frames.next - user_frames;
 	if (format->flags & EV5PROF_CONFIG_USER_STACK)
 		end = write_user_stack(end, format, regs, flags);
@@ -161,7 +177,7 @@ static void write_ids(struct ev5prof_sample *sample, struct pid_namespace *pid_n
 	sample->tid = alive ? task_pid_nr_ns(current, pid_ns) : 0;
 }
 
-/* Completes a sample that needs more than ev5_sample_write() has done. Returns its size. */
+/* Completes a sample that ev5_sample_begin() has begun. Returns its size. */
 u32 ev5_sample_extend(struct ev5prof_sample *sample, const struct ev5_format *format,
 		      u16 flags, const struct ev5_hit *hit)
 {
@@ -170,8 +186,6 @@ u32 ev5_sample_extend(struct ev5prof_sample *sample, const struct ev5_format *fo
 
 	if (unlikely(!hit->regs)) {
 		flags |= EV5PROF_SAMPLE_FED;
-		sample->pid = 0;
-		sample->tid = 0;
 	} else {
 		if (unlikely(format->pid_ns))
 			write_ids(sample, format->pid_ns);

@@ -82,26 +82,29 @@ static void identify(struct ev5_identity *identity, const struct ev5prof_sample 
 	memcpy(identity->name, task->comm, sizeof(identity->name));
 }
 
-/* Two at a time, so it may take in the first word of the identity that follows. */
+/* Four at a time, so it may take in some of the identity that follows. */
 static u64 hash_words(const u64 *word, const u64 *end)
 {
 	u64 hash = 0;
 
-	for (; word < end; word += 2)
-		hash = ((hash + word[0]) * HASH_FACTOR + word[1]) * HASH_FACTOR;
+	for (; word < end; word += 4)
+		hash = ((((hash + word[0]) * HASH_FACTOR + word[1]) * HASH_FACTOR + word[2]) *
+			HASH_FACTOR + word[3]) * HASH_FACTOR;
 	return hash;
 }
 
-static bool same_words(const u64 *a, const u64 *b, size_t count)
+static __always_inline bool same_four(const u64 *a, const u64 *b)
 {
-	const u64 *end = a + count;
+	return a[0] == b[0] && a[1] == b[1] && a[2] == b[2] && a[3] == b[3];
+}
 
-	if (count & 1 && *a++ != *b++)
-		return false;
-	for (; a < end; a += 2, b += 2)
-		if (a[0] != b[0] || a[1] != b[1])
+/* A key has eight words or more. From its end, so the first four may overlap the next. */
+static __always_inline bool same_words(const u64 *a, const u64 *b, long count)
+{
+	while ((count -= 4) > 0)
+		if (!same_four(a + count, b + count))
 			return false;
-	return true;
+	return same_four(a, b);
 }
 
 static struct ev5_slot *find(const struct ev5_log *log, u64 position, struct ev5_slot *wanted)

@@ -46,18 +46,3 @@ void ev5_rings_unmap(struct ev5_rings *rings)
 	free(rings->cpus.at);
 	*rings = (struct ev5_rings){};
 }
-
-const struct ev5prof_part *ev5_sample_part(const struct ev5prof_sample *sample, u32 type)
-{
-	size_t at = (size_t)sample->kernel_depth + sample->user_depth;
-	size_t end = (sample->header.size - sizeof(*sample)) / sizeof(u64);
-
-	while (at < end) {
-		const struct ev5prof_part *part = (const void *)&sample->frames[at];
-
-		at += 1 + (size_t)part->length;
-		if (part->type == type && at <= end)
-			return part;
-	}
-	return NULL;
-}

@@ -11,6 +11,7 @@
 /* A chunk is written when it passes this, so it stays far below the format's limit. */
 #define CHUNK_BYTES		(1U << 20)
 #define ROWS_PER_ENTRY		8192
+#define MAX_U32_BYTES		5
 #define MAX_STRING_BYTES	(1U << 20)
 
 struct bytes {
@@ -155,6 +156,18 @@ static void put_new_rows(struct ev5_writer *writer)
 	}
 }
 
+/* Most numbers have one byte, and this loop runs three times for each sample. */
+static u8 *encode_column(u8 *next, const u32 *word, const u32 *end)
+{
+	for (; word < end; word += EV5_SAMPLE_REPEATS) {
+		if (__builtin_expect(*word < 0x80, true))
+			*next++ = *word;
+		else
+			next = encode(next, *word);
+	}
+	return next;
+}
+
 void ev5_writer_take(struct ev5_writer *writer, struct ev5_run *run)
 {
 	const u64 head[] = {
@@ -166,13 +179,13 @@ void ev5_writer_take(struct ev5_writer *writer, struct ev5_run *run)
 	if (!run->count)
 		return;
 	put_new_rows(writer);
-	ev5_reserve(entry, (COUNT_OF(head) + run->count * EV5_SAMPLE_COLUMNS) * EV5_MAX_VARINT_BYTES);
+	ev5_reserve(entry, COUNT_OF(head) * EV5_MAX_VARINT_BYTES +
+			   run->count * EV5_SAMPLE_REPEATS * MAX_U32_BYTES);
 	next = entry->at;
 	for (size_t i = 0; i < COUNT_OF(head); i++)
 		next = encode(next, head[i]);
 	for (size_t column = 0; column < EV5_SAMPLE_REPEATS; column++)
-		for (size_t i = 0, count = run->count; i < count; i++)
-			next = encode(next, run->samples[i][column]);
+		next = encode_column(next, &run->samples[0][column], run->samples[run->count]);
 	entry->count = next - entry->at;
 	end_entry(writer, EV5_ENTRY_SAMPLES);
 	run->count = 0;

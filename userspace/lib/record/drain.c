@@ -52,10 +52,9 @@ static bool hear_notices(struct ev5_session *session)
 	return cpus_changed;
 }
 
-static inline void take_sample(struct ev5_session *session, struct ev5_lane *lanes,
-			       const struct ev5prof_sample *sample)
+static void take_sample(struct ev5_session *session, struct ev5_lane *lane,
+			const struct ev5prof_sample *sample)
 {
-	struct ev5_lane *lane = &lanes[session->index_of[sample->source]];
 	u32 thread, node = ev5_stacks_add(&session->stacks, sample, &thread);
 
 	if (session->values)
@@ -65,6 +64,60 @@ static inline void take_sample(struct ev5_session *session, struct ev5_lane *lan
 	else
 		ev5_run_add(session->writer, &lane->run, node, thread, sample->events,
 			    sample->header.time - session->start_ns);
+}
+
+static bool has_same_words(const void *a, const void *b, size_t words)
+{
+	return !memcmp(a, b, words * sizeof(u64));
+}
+
+/*
+ * Takes the bare user-mode samples that follow @last and differ from it only in their time
+ * and in a PC that is known. Most do, and this loop is most of what they cost. Returns the next.
+ */
+static const void *take_alike(const struct ev5_session *session, struct ev5_run *run,
+			      const struct ev5prof_sample *last, const void *end, u64 until)
+{
+	const struct ev5_task *task = session->tasks.last;
+	const struct ev5prof_sample *sample = last + 1, *most = sample + (EV5_RUN_SAMPLES - run->count);
+	u32 (*row)[EV5_SAMPLE_REPEATS] = run->samples + run->count;
+	u32 epoch = task->process->epoch, thread = task->row;
+	u64 start_ns = session->start_ns, last_us = run->last_us;
+
+	end = (const void *)most < end ? most : end;
+	until = ev5_min(until, last->header.time + UINT32_MAX);
+	for (; (const void *)sample < end && has_same_words(sample, last, 1); sample++, row++) {
+		const struct ev5_step *step = ev5_step_for(&session->stacks, epoch, 0, sample->pc);
+		u64 us = (sample->header.time - start_ns) / NS_PER_US;
+
+		if (sample->header.time >= until || !has_same_words(&sample->events, &last->events, 2) ||
+		    !has_same_words(&sample->source, &last->source, 1) ||
+		    !ev5_step_is(step, epoch, 0, sample->pc, EV5_AT_INSTRUCTION))
+			break;
+		(*row)[EV5_SAMPLE_NODE] = step->node;
+		(*row)[EV5_SAMPLE_THREAD] = thread;
+		(*row)[EV5_SAMPLE_DELAY] = us - last_us;
+		last_us = us;
+	}
+	run->count = row - run->samples;
+	run->last_us = last_us;
+	return sample;
+}
+
+static const void *take_record(struct ev5_session *session, struct ev5_lane *lanes,
+			       const struct ev5prof_sample *sample, const void *end, u64 until)
+{
+	struct ev5_lane *lane;
+
+	if (sample->header.type != EV5PROF_RECORD_SAMPLE)
+		return (const char *)sample + sample->header.size;
+	lane = &lanes[session->index_of[sample->source]];
+	take_sample(session, lane, sample);
+	if (sample->header.size != sizeof(*sample) || sample->mode != EV5PROF_MODE_USER ||
+	    sample->flags & EV5PROF_SAMPLE_FED || session->stacks.user_stacks || session->values ||
+	    session->sampling.aggregate)
+		return (const char *)sample + sample->header.size;
+	return take_alike(session, &lane->run, sample, end, until);
 }
 
 /* The data is mapped twice, so all that is in the ring lies in a row. */
@@ -78,9 +131,7 @@ static void drain_ring(struct ev5_session *session, struct ev5_ring *ring, u64 u
 		const void *end = first + ev5_min(ring->head - ring->tail, RELEASE_BYTES);
 
 		do {
-			if (record->type == EV5PROF_RECORD_SAMPLE)
-				take_sample(session, lanes, (const void *)record);
-			record = (const void *)((const char *)record + record->size);
+			record = take_record(session, lanes, (const void *)record, end, until);
 		} while ((const void *)record < end && record->time < until);
 		ring->tail += (const char *)record - first;
 		ev5_ring_release(ring);

@@ -8,7 +8,7 @@
 #define DRAIN_NS		(2 * NS_PER_S)
 /* A zoom's ranges follow a change of mappings this soon. */
 #define ZOOM_DRAIN_NS		(100 * NS_PER_MS)
-#define DRAIN_WORDS		(32U << 10)
+#define DRAIN_WORDS		(4U << 10)
 #define MAX_WAITING_WORDS	(128U << 10)
 #define MAX_WAITING_CHANGES	2048
 #define RECENT_CHANGES		64
@@ -128,20 +128,37 @@ static int compare_entries(const void *left, const void *right)
 	return ev5_compare((*a)->header.time, (*b)->header.time);
 }
 
+static const struct ev5prof_entry *entry_at(const struct ev5_entries *entries, size_t word)
+{
+	return (const void *)(entries->waiting.at + word);
+}
+
 /* Entries that began after @horizon wait on, as the table has older ones again by now. */
+static void drop_counted(struct ev5_entries *entries, u64 horizon)
+{
+	size_t kept = 0, words;
+
+	for (size_t at = 0; at < entries->waiting.count; at += words) {
+		const struct ev5prof_entry *entry = entry_at(entries, at);
+
+		words = entry->header.size / sizeof(u64);
+		if (sample_of(entry)->header.time < horizon)
+			continue;
+		memmove(entries->waiting.at + kept, entry, words * sizeof(u64));
+		kept += words;
+	}
+	entries->waiting.count = kept;
+}
+
 static void count_waiting(struct ev5_session *session, u64 horizon)
 {
-	typeof(session->entries.waiting) all = session->entries.waiting;
 	DECLARE_ARRAY(const struct ev5prof_entry *) due = {};
 	const struct ev5prof_entry *entry;
 
-	session->entries.waiting = (typeof(all)){};
-	for (size_t at = 0; at < all.count; at += entry->header.size / sizeof(u64)) {
-		entry = (const void *)(all.at + at);
+	for (size_t at = 0; at < session->entries.waiting.count; at += entry->header.size / sizeof(u64)) {
+		entry = entry_at(&session->entries, at);
 		if (sample_of(entry)->header.time < horizon)
 			*ev5_push(&due) = entry;
-		else
-			keep_waiting(&session->entries, &entry->header);
 	}
 	if (session->sideband.changes.count)
 		ev5_sort(&due, compare_entries);
@@ -150,8 +167,8 @@ static void count_waiting(struct ev5_session *session, u64 horizon)
 		count_entry(session, *each);
 	}
 	apply_changes(session, horizon);
+	drop_counted(&session->entries, horizon);
 	free(due.at);
-	free(all.at);
 }
 
 void ev5_entries_take(struct ev5_session *session, bool all)

@@ -261,6 +261,7 @@ static int record(struct recorder *recorder, struct ev5_outcome *outcome)
 
 int ev5_record(const struct ev5_recording *recording, struct ev5_outcome *outcome)
 {
+	struct ev5_sampling sampling = recording->sampling;
 	struct recorder recorder = { recording };
 	sigset_t old_mask;
 	int err = take_signals(&recorder, &old_mask);
@@ -270,7 +271,9 @@ int ev5_record(const struct ev5_recording *recording, struct ev5_outcome *outcom
 		err = ev5_command_spawn(&recorder.command, recording->argv, &old_mask);
 	if (!err) {
 		allow_many_files();
-		err = ev5_session_open(&recorder.session, &recording->sampling) ?:
+		/* The loop comes by twice a second anyway. */
+		sampling.config.flags |= EV5PROF_CONFIG_LAZY;
+		err = ev5_session_open(&recorder.session, &sampling) ?:
 		      begin(&recorder) ?: record(&recorder, outcome);
 		ev5_command_abandon(&recorder.command);
 		err = ev5_session_close(&recorder.session) ?: err;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "device/device.h"
+#include "device/rings.h"
 #include "record/stacks.h"
 
-#define STEPS		(1U << 15)
+#define SKIPS		(1U << 13)
 /* For what is rare, so that the usual sample does not pay for its registers. */
 #define __noinline	__attribute__((noinline))
 
@@ -17,7 +17,8 @@ void ev5_stacks_init(struct ev5_stacks *stacks, struct ev5_tasks *tasks,
 		.tasks = tasks,
 		.unwinder.max_depth = config->max_depth,
 		.user_stacks = config->flags & EV5_USER_STACK_FLAGS,
-		.steps = ev5_alloc(STEPS, sizeof(*stacks->steps)),
+		.steps = ev5_alloc(1U << EV5_STEP_BITS, sizeof(*stacks->steps)),
+		.skips = ev5_alloc(SKIPS, sizeof(*stacks->skips)),
 	};
 }
 
@@ -27,6 +28,7 @@ void ev5_stacks_free(struct ev5_stacks *stacks)
 	ev5_map_free(&stacks->locations);
 	ev5_map_free(&stacks->nodes);
 	free(stacks->steps);
+	free(stacks->skips);
 	free(stacks->path.at);
 }
 
@@ -144,52 +146,92 @@ static __noinline u32 find_node(struct ev5_stacks *stacks, struct ev5_process *p
 	});
 }
 
-static inline bool is_step(const struct ev5_step *step, u32 epoch, u32 caller, u64 address,
-			   enum ev5_location_kind kind)
-{
-	return step->address == address && step->caller == caller && step->epoch == epoch &&
-	       step->kind == kind;
-}
-
 static inline u32 descend(struct ev5_stacks *stacks, struct ev5_process *process, u32 epoch,
 			  u32 caller, u64 address, enum ev5_location_kind kind)
 {
-	struct ev5_step *step = &stacks->steps[ev5_hash(address, (u64)epoch << 32 | caller) % STEPS];
+	struct ev5_step *step = ev5_step_for(stacks, epoch, caller, address);
 
-	if (!is_step(step, epoch, caller, address, kind)) {
+	if (!ev5_step_is(step, epoch, caller, address, kind)) {
 		*step = (struct ev5_step){ address, caller, epoch, kind };
 		step->node = find_node(stacks, process, step);
 	}
 	return step->node;
 }
 
-static u32 user_callers(struct ev5_stacks *stacks, struct ev5_process *process,
-			const struct ev5prof_sample *sample, u64 pc)
+/* A stack mostly begins like the one before, and that part needs no hashing. */
+static inline u32 follow_returns(struct ev5_stacks *stacks, struct ev5_process *process, u32 node,
+				 const u64 *addresses, size_t depth)
+{
+	const u64 *outer = addresses + depth;
+	struct ev5_hop *hop, *known;
+
+	if (stacks->path_epoch != process->epoch || stacks->path_root != node)
+		stacks->path.count = 0;
+	stacks->path_epoch = process->epoch;
+	stacks->path_root = node;
+	ev5_reserve(&stacks->path, depth + 1);
+	hop = stacks->path.at;
+	for (known = hop + ev5_min(depth, stacks->path.count); hop < known && hop->address == outer[-1]; hop++)
+		outer--;
+	if (hop > stacks->path.at)
+		node = hop[-1].node;
+	if (outer > addresses)
+		stacks->path.count = depth;
+	while (outer-- > addresses) {
+		node = descend(stacks, process, process->epoch, node, *outer, EV5_AFTER_CALL);
+		*hop++ = (struct ev5_hop){ *outer, node };
+	}
+	return node;
+}
+
+static inline u32 skipped_caller(struct ev5_stacks *stacks, struct ev5_process *process, u32 node,
+				 const struct ev5prof_sample *sample, u64 pc)
+{
+	const struct ev5prof_part *link = ev5_sample_part(sample, EV5PROF_PART_LINK);
+	struct ev5_skip *skip = &stacks->skips[ev5_hash(pc, process->epoch) % SKIPS];
+
+	if (skip->pc != pc || skip->epoch != process->epoch)
+		*skip = (struct ev5_skip){
+			pc, process->epoch, ev5_unwind_link_word(&stacks->unwinder, process, sample, pc)
+		};
+	if (!skip->word || !link || skip->word > link->length)
+		return node;
+	return descend(stacks, process, process->epoch, node, link->words[skip->word - 1], EV5_AFTER_CALL);
+}
+
+static inline u32 callers_by_frames(struct ev5_stacks *stacks, struct ev5_process *process,
+				    const struct ev5prof_sample *sample, u64 pc)
+{
+	/* In kernel mode, the first of the user's frames is @pc. */
+	size_t first = sample->mode != EV5PROF_MODE_USER;
+	u32 node = sample->flags & EV5PROF_SAMPLE_USER_CUT ? cut_root(stacks) : 0;
+
+	node = follow_returns(stacks, process, node, sample->frames + sample->kernel_depth + first,
+			      sample->user_depth - first);
+	return skipped_caller(stacks, process, node, sample, pc);
+}
+
+static __noinline u32 callers_by_tables(struct ev5_stacks *stacks, struct ev5_process *process,
+					const struct ev5prof_sample *sample, u64 pc)
 {
 	struct ev5_unwinder *unwinder = &stacks->unwinder;
 	u32 node = ev5_unwind(unwinder, process, sample, pc) ? 0 : cut_root(stacks);
-	size_t depth = unwinder->callers.count;
 
-	ev5_reserve(&stacks->path, depth);
-	/* A stack mostly begins like the one before, and then needs no hashing. */
-	for (struct ev5_step *step = stacks->path.at; depth--; node = step++->node) {
-		const struct ev5_caller *caller = &unwinder->callers.at[depth];
-
-		if (!is_step(step, process->epoch, node, caller->address, caller->kind))
-			*step = (struct ev5_step){
-				caller->address, node, process->epoch, caller->kind,
-				descend(stacks, process, process->epoch, node, caller->address,
-					caller->kind)
-			};
-	}
+	for (size_t depth = unwinder->callers.count; depth--;)
+		node = descend(stacks, process, process->epoch, node, unwinder->callers.at[depth].address,
+			       unwinder->callers.at[depth].kind);
 	return node;
 }
 
 static inline u32 user_stack(struct ev5_stacks *stacks, struct ev5_process *process,
 			     const struct ev5prof_sample *sample, u64 pc, enum ev5_location_kind kind)
 {
-	u32 node = stacks->user_stacks ? user_callers(stacks, process, sample, pc) : 0;
+	u32 node = 0;
 
+	if (stacks->user_stacks == EV5PROF_CONFIG_USER_FRAMES)
+		node = callers_by_frames(stacks, process, sample, pc);
+	else if (stacks->user_stacks)
+		node = callers_by_tables(stacks, process, sample, pc);
 	return descend(stacks, process, process->epoch, node, pc, kind);
 }
 

@@ -5,6 +5,8 @@
 
 #include "record/unwind.h"
 
+#define EV5_STEP_BITS	15
+
 /* A cached step from a node to a callee: one lookup for what otherwise takes three. */
 struct ev5_step {
 	u64 address;
@@ -14,14 +16,30 @@ struct ev5_step {
 	u32 node;
 };
 
+struct ev5_hop {
+	u64 address;
+	u32 node;
+};
+
+/* A cached answer of ev5_unwind_link_word(). */
+struct ev5_skip {
+	u64 pc;
+	u32 epoch;
+	u32 word;
+};
+
 struct ev5_stacks {
 	struct ev5_profile *profile;
 	struct ev5_tasks *tasks;
 	struct ev5_unwinder unwinder;
-	bool user_stacks;
+	/* The flag of the configuration by which they come, or zero. */
+	u32 user_stacks;
 	struct ev5_step *steps;
-	/* The steps last taken at each depth of a user stack. */
-	DECLARE_ARRAY(struct ev5_step) path;
+	struct ev5_skip *skips;
+	/* The last chain of return addresses, outermost first, and where it began. */
+	DECLARE_ARRAY(struct ev5_hop) path;
+	u32 path_epoch;
+	u32 path_root;
 	struct ev5_map locations;
 	struct ev5_map nodes;
 	u32 cut_root;
@@ -39,5 +57,20 @@ u32 ev5_stacks_add_entry(struct ev5_stacks *stacks, const struct ev5prof_sample 
 u32 ev5_stacks_node(struct ev5_stacks *stacks, u32 caller, const struct ev5_location *location);
 /* The row of the one object of a kind. */
 u64 ev5_stacks_special(struct ev5_stacks *stacks, enum ev5_object_kind kind);
+
+static inline struct ev5_step *ev5_step_for(const struct ev5_stacks *stacks, u32 epoch, u32 caller,
+					    u64 address)
+{
+	u64 key = address + ((u64)caller << 24) + ((u64)epoch << 44);
+
+	return &stacks->steps[key * 0x9e3779b97f4a7c15ULL >> (64 - EV5_STEP_BITS)];
+}
+
+static inline bool ev5_step_is(const struct ev5_step *step, u32 epoch, u32 caller, u64 address,
+			       enum ev5_location_kind kind)
+{
+	return step->address == address && step->caller == caller && step->epoch == epoch &&
+	       step->kind == kind;
+}
 
 #endif

@@ -58,35 +58,24 @@ static void add_caller(struct ev5_unwinder *unwinder, u64 address, enum ev5_loca
 	*ev5_push(&unwinder->callers) = (struct ev5_caller){ address, kind };
 }
 
-static void add_return_addresses(struct ev5_unwinder *unwinder, const u64 *addresses, size_t count)
+static const struct ev5_abi *abi_of(const struct ev5prof_sample *sample)
 {
-	size_t first = unwinder->callers.count;
-	struct ev5_caller *callers;
-
-	ev5_reserve(&unwinder->callers, first + count);
-	unwinder->callers.count += count;
-	callers = unwinder->callers.at;
-	for (size_t i = 0; i < count; i++)
-		callers[first + i] = (struct ev5_caller){ addresses[i], EV5_AFTER_CALL };
+	return sample->flags & EV5PROF_SAMPLE_32BIT ? &ia32 : &native;
 }
 
-/*
- * In a leaf without a frame, a prologue or an epilogue, the frame pointer is still
- * the caller's, so the chain skips that caller. The unwind tables show when.
- */
-static void add_skipped_caller(struct ev5_unwinder *unwinder, const struct ev5_rule *rule,
-			       const struct ev5_abi *abi, const struct ev5prof_part *link)
+u32 ev5_unwind_link_word(struct ev5_unwinder *unwinder, const struct ev5_process *process,
+			 const struct ev5prof_sample *sample, u64 pc)
 {
-	s64 words;
+	const struct ev5_abi *abi = abi_of(sample);
+	const struct ev5_rule *rule = rule_at(unwinder, process, pc, abi);
+	s64 bytes;
 
 	if (!rule || !rule->known || rule->outermost || rule->signal_frame)
-		return;
+		return 0;
 	if (HAS_LINK_REGISTER)
-		words = !rule->return_address_saved;
-	else
-		words = ev5_rule_frame_bytes(rule, abi) / abi->word_bytes;
-	if (words > 0 && words <= link->length)
-		add_caller(unwinder, link->words[words - 1], EV5_AFTER_CALL);
+		return !rule->return_address_saved;
+	bytes = ev5_rule_frame_bytes(rule, abi);
+	return bytes > 0 ? ev5_min(bytes / abi->word_bytes, UINT32_MAX) : 0;
 }
 
 /* For code without unwind tables, which is mostly a JIT's. */
@@ -162,29 +151,18 @@ static void load_frame(struct ev5_frame *frame, const struct ev5prof_part *regis
 bool ev5_unwind(struct ev5_unwinder *unwinder, const struct ev5_process *process,
 		const struct ev5prof_sample *sample, u64 pc)
 {
-	const struct ev5_abi *abi = sample->flags & EV5PROF_SAMPLE_32BIT ? &ia32 : &native;
-	const struct ev5prof_part *link = ev5_sample_part(sample, EV5PROF_PART_LINK);
-	const struct ev5prof_part *registers, *stack;
-	size_t in_kernel = sample->mode != EV5PROF_MODE_USER;
+	const struct ev5prof_part *registers = ev5_sample_part(sample, EV5PROF_PART_USER_REGISTERS);
+	const struct ev5prof_part *stack = ev5_sample_part(sample, EV5PROF_PART_USER_STACK);
+	size_t used = 1 + (sample->mode != EV5PROF_MODE_USER) + sample->kernel_depth;
 	bool whole = !(sample->flags & EV5PROF_SAMPLE_USER_CUT);
+	struct ev5_frame frame = { abi_of(sample), pc };
 
 	unwinder->callers.count = 0;
-	if (HAS_LINK_REGISTER && abi == &ia32)
+	if (HAS_LINK_REGISTER && frame.abi == &ia32)
 		return false;
-	registers = link ? NULL : ev5_sample_part(sample, EV5PROF_PART_USER_REGISTERS);
-	stack = link ? NULL : ev5_sample_part(sample, EV5PROF_PART_USER_STACK);
-	if (registers && stack && registers->length >= native.registers) {
-		struct ev5_frame frame = { abi, pc };
-		size_t used = 1 + in_kernel + sample->kernel_depth;
-
-		load_frame(&frame, registers, stack);
-		return unwind_copy(unwinder, process, &frame,
-				   unwinder->max_depth - ev5_min(used, unwinder->max_depth), whole);
-	}
-	if (link)
-		add_skipped_caller(unwinder, rule_at(unwinder, process, pc, abi), abi, link);
-	if (sample->user_depth)
-		add_return_addresses(unwinder, sample->frames + sample->kernel_depth + in_kernel,
-				     sample->user_depth - in_kernel);
-	return whole;
+	if (!registers || !stack || registers->length < native.registers)
+		return whole;
+	load_frame(&frame, registers, stack);
+	return unwind_copy(unwinder, process, &frame,
+			   unwinder->max_depth - ev5_min(used, unwinder->max_depth), whole);
 }

@@ -20,7 +20,13 @@ struct ev5_unwinder {
 	DECLARE_ARRAY(struct ev5_caller) callers;
 };
 
-/* @pc is where the task was in user mode. Returns false if the outermost are missing. */
+/*
+ * In a leaf without a frame, a prologue or an epilogue, the frame pointer is still the
+ * caller's, so the chain skips that caller. Gives the link's word that has it, from 1, or 0.
+ */
+u32 ev5_unwind_link_word(struct ev5_unwinder *unwinder, const struct ev5_process *process,
+			 const struct ev5prof_sample *sample, u64 pc);
+/* Of a stack's copy. @pc is the task's in user mode. False if the outermost are missing. */
 bool ev5_unwind(struct ev5_unwinder *unwinder, const struct ev5_process *process,
 		const struct ev5prof_sample *sample, u64 pc);
 /* Must be called when a binary has been closed. */
