@@ -25,3 +25,5 @@ bench-workload:
 $(OUT)/bench/%: selftests/bench/%.c $(wildcard selftests/*.h) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -Iselftests $(LDFLAGS) -o $@ $< $(LIBRARY) $(LIBS)
+
+include selftests/export/build.mk

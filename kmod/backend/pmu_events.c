@@ -83,7 +83,6 @@ static bool can_sample(const struct perf_event *event, unsigned int cpu)
 	       is_implemented(event);
 }
 
-/* Disabled, and as precise as this CPU allows, up to the offer's precision. */
 /* perf judges whoever happens to call, but the counters are the module's, and serve many. */
 static const struct cred *own_creds;
 
@@ -98,6 +97,7 @@ void ev5_pmu_exit(void)
 	put_cred(own_creds);
 }
 
+/* Disabled, and as precise as this CPU allows, up to the offer's precision. */
 struct perf_event *ev5_pmu_create(const struct ev5_offer *offer, unsigned int cpu, u64 period,
 				  perf_overflow_handler_t handler, void *context)
 {

@@ -2,5 +2,3 @@
 # The assembler reads these, so the compiler's own list of dependencies lacks them.
 
 $(call objects,userspace/lib/export/html.c): $(wildcard userspace/lib/export/page/*)
-
--include selftests/export/build.mk

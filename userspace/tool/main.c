@@ -97,8 +97,7 @@ static void print_commands(FILE *out)
 {
 	fputs("usage: ev5prof COMMAND [OPTION]...\n\n", out);
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		if (commands[i])
-			fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+		fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
 	fputs("\nTo begin: ev5prof record -- COMMAND; ev5prof report\n"
 	      "Every command has --help, and ev5prof has --version.\n", out);
 }
@@ -109,8 +108,6 @@ static int dispatch(int argc, char **argv)
 
 	for (size_t i = 0; i < COUNT_OF(commands); i++) {
 		current = commands[i];
-		if (!current)
-			continue;
 		if (!strcmp(argv[0], current->name))
 			return current->run(argc, argv);
 		ev5_nearest_try(&nearest, current->name);
