@@ -69,8 +69,10 @@ bool ev5_arch_read_fp_registers(u64 *words)
 	if (!system_supports_fpsimd() || test_thread_flag(TIF_FOREIGN_FPSTATE))
 		return false;
 	asm volatile(".arch_extension fp\n"
-		     ".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, "
-		     "16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31\n"
+		     ".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15\n"
+		     "str d\\n, [%0, 8 * \\n]\n"
+		     ".endr\n"
+		     ".irp n, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31\n"
 		     "str d\\n, [%0, 8 * \\n]\n"
 		     ".endr" : : "r" (words) : "memory");
 	return true;

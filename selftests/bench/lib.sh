@@ -51,6 +51,7 @@ perf_samples() {
 	perf report -i perf.data --stats 2>/dev/null | awk '$1 == "SAMPLE" { print $3; exit }'
 }
 
+# shellcheck disable=SC2120
 with_perf() {
 	local taken
 
@@ -59,6 +60,7 @@ with_perf() {
 	row "perf record $*" "$taken" "$(calculate %.1f "$(stat -c %s perf.data) / $(perf_samples)")" peer
 }
 
+# shellcheck disable=SC2120
 with_ev5prof() {
 	local taken
 

@@ -160,7 +160,7 @@ test_a_full_disk_is_told_and_destroys_nothing() {
 	await has_files 1 disk '*.ev5prof'
 	ask save disk/kept.data
 	cksum disk/*.ev5prof disk/kept.data >before
-	! cat /dev/zero >disk/filler 2>/dev/null
+	cat /dev/zero >disk/filler 2>/dev/null || :
 	await has_failed
 	holds '.last_error | contains("No space left")' status.json
 	refuses 1 'No space left' ev5prof collector save --reset disk/kept.data

@@ -117,7 +117,9 @@ refuses() {
 
 # await COMMAND...: until it succeeds.
 await() {
-	for _ in $(seq 600); do
+	local end=$((SECONDS + 120))
+
+	while [ $SECONDS -lt $end ]; do
 		! "$@" || return 0
 		sleep 0.1
 	done

@@ -36,7 +36,7 @@ void screen_close(void)
 
 size_t screen_lines(void)
 {
-	return LINES > FOOTER_LINES ? LINES - FOOTER_LINES : 1;
+	return ev5_max(getmaxy(stdscr), FOOTER_LINES + 1) - FOOTER_LINES;
 }
 
 static void show_line(int row, const char *line, attr_t style)

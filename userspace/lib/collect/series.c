@@ -154,7 +154,6 @@ static void keep_budget(const struct ev5_series *series, const char *newest)
 static int run_command(const char *command, const char *path)
 {
 	char *script = ev5_format(strchr(command, '$') ? "%s" : "%s \"$1\"", command);
-	const char *argv[] = { "sh", "-c", script, "sh", path, NULL };
 	posix_spawnattr_t attributes;
 	int status = 0, cause;
 	sigset_t none;
@@ -164,7 +163,8 @@ static int run_command(const char *command, const char *path)
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setsigmask(&attributes, &none);
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-	cause = posix_spawn(&pid, "/bin/sh", NULL, &attributes, (char *const *)argv, environ);
+	cause = posix_spawn(&pid, "/bin/sh", NULL, &attributes,
+			    (char *[]){ "sh", "-c", script, "sh", (char *)path, NULL }, environ);
 	posix_spawnattr_destroy(&attributes);
 	free(script);
 	if (cause || waitpid(pid, &status, 0) < 0)

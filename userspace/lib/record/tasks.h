@@ -12,7 +12,7 @@
 /* The values of a map that holds pointers. */
 #define ev5_each_value(type, item, map)							\
 	for (size_t slot_ = 0; slot_ < (map)->capacity; slot_++)			\
-		for (type *item = (void *)(map)->slots[slot_].value; item; item = NULL) /* NOLINT */
+		for (typeof(type *) item = (void *)(map)->slots[slot_].value; item; item = NULL) /* NOLINT */
 
 struct ev5_area {
 	u64 start;

@@ -51,6 +51,12 @@ static bool is_fed(const struct ev5_zoom *zoom)
 	return zoom->session->device.info.flags & EV5PROF_INFO_MANUAL_FEED;
 }
 
+/* Buckets up to this size hold one instruction's address. */
+static int exact_shift(const struct ev5_zoom *zoom)
+{
+	return !is_fed(zoom) * INSTRUCTION_SHIFT;
+}
+
 static int parse_addresses(struct ev5_zoom *zoom, const char *text)
 {
 	const char *dash = strchrnul(text, '-');
@@ -117,7 +123,7 @@ static void choose_shift(struct ev5_zoom *zoom, u64 size)
 {
 	if (zoom->shift >= 0)
 		return;
-	zoom->shift = is_fed(zoom) ? 0 : INSTRUCTION_SHIFT;
+	zoom->shift = exact_shift(zoom);
 	while (buckets_in(zoom, size) > DEFAULT_BUCKETS)
 		zoom->shift++;
 }
@@ -230,8 +236,7 @@ static void add_count(struct ev5_zoom *zoom, size_t index, struct ev5_mapped *ob
 	struct ev5_location location = {
 		.object = ev5_objects_row(&session->objects, object),
 		.offset = offset,
-		.kind = zoom->shift > (is_fed(zoom) ? 0 : INSTRUCTION_SHIFT) ? EV5_IN_BUCKET :
-									      EV5_AT_INSTRUCTION,
+		.kind = zoom->shift > exact_shift(zoom) ? EV5_IN_BUCKET : EV5_AT_INSTRUCTION,
 		.mode = object->kind == EV5_OBJECT_KERNEL ? EV5PROF_MODE_KERNEL : EV5PROF_MODE_USER,
 	};
 

@@ -55,8 +55,8 @@ __never_null __printf(1, 0) char *ev5_format_list(const char *format, va_list ar
 	for (__auto_type item = (array)->at; /* NOLINT: a declarator */			\
 	     (item) && (item) < (array)->at + (array)->count; (item)++)
 #define ev5_sort(array, compare)							\
-	((array)->count ? qsort((array)->at, (array)->count, sizeof(*(array)->at), compare) : \
-			  (void)0)
+	((array)->count ? qsort((array)->at, (array)->count,				\
+				sizeof(typeof(*(array)->at)[1]), compare) : (void)0)
 
 static inline int ev5_compare(u64 a, u64 b)
 {
