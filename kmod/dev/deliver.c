@@ -26,10 +26,13 @@ static void book_skips(struct ev5_ledger *ledger, const struct ev5_skips *skips)
 	ledger->untold = true;
 }
 
-/* A reader sleeps only on rings below the watermark, so the crossing is enough. */
+/* A reader may have caught up since @before. The timer covers that, but a lazy one has none. */
 static __always_inline void wake_at_watermark(struct ev5_client *client, u64 before, u64 after)
 {
-	if (unlikely(after >= client->watermark) && before < client->watermark)
+	if (likely(after < client->watermark))
+		return;
+	if (before < client->watermark ||
+	    (client->format.flags & EV5PROF_CONFIG_LAZY && wq_has_sleeper(&client->wait)))
 		irq_work_queue(&client->wake_work);
 }
 

@@ -176,7 +176,7 @@ test_top_prints_plain_refreshes_into_a_pipe() {
 	load
 	"$WORK/shares" 100000 &
 	ev5prof top --user --count 2 --every 500ms -n 3 >out
-	same "$(grep -c '^time every .* by symbol$' out)" 2
+	same "$(grep -c '^time every .* by symbol;' out)" 2
 	has '% +[0-9.]+ +[0-9]+ +shares +sixty$' out
 	lacks $'\033' out
 	ev5prof top --user --every 100ms | head -n 1 >/dev/null
@@ -204,11 +204,11 @@ test_top_obeys_its_keys_in_a_terminal() {
 	tmux -S socket -f /dev/null new-session -d -x 80 -y 20 \
 		'ev5prof top --user -g -s time -s load-instructions; echo "ended with $?"; sleep 600'
 	await screen_has '% +shares +sixty$'
-	press g '; by object$'
+	press g ', by object;'
 	press s '^load-instructions \(synthetic\)'
-	press p 'PAUSED$'
+	press p '^PAUSED'
 	interrupts=$(counter interrupts)
-	press r '^0 samples'
+	press r '^PAUSED: 0 samples'
 	same "$(counter interrupts)" "$interrupts"
 	press p '% +shares +/'
 	tmux -S socket resize-window -x 40 -y 10

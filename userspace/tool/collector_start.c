@@ -7,6 +7,7 @@
 #include "collect/collector.h"
 #include "collector.h"
 #include "recording_options.h"
+#include "util/progress.h"
 
 #define SHORTEST_PERIOD_NS	(100 * NS_PER_MS)
 
@@ -170,6 +171,7 @@ int collector_start(int argc, char **argv)
 	collecting.say = say_or_log;
 	collecting.ready = announce;
 	keeps_folder = collecting.series.command;
+	ev5_progress_disable();
 	err = (foreground ? 0 : go_to_background()) ?: ev5_collect(&collecting);
 	if (err && detached)
 		say_or_log(ev5_error());

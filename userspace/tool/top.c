@@ -4,6 +4,7 @@
 #include "collect/live.h"
 #include "recording_options.h"
 #include "screen.h"
+#include "util/progress.h"
 
 #define PLAIN_ROWS	20
 #define KEYS		"s source   g grouping   t self/total   p pause   r reset   q quit"
@@ -104,6 +105,7 @@ static int begin(struct ev5_watcher *watcher, struct ev5_session *session)
 {
 	struct top *top = (struct top *)watcher;
 
+	ev5_progress_disable();
 	watcher->due_ns = ev5_now() + top->every_ns;
 	top->on_screen = screen_open();
 	if (!top->on_screen)

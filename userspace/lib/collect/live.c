@@ -9,13 +9,13 @@ static void print_header(const struct ev5_live *live, const struct ev5_session *
 	const struct ev5_sums *sums = &view->sums[view->source];
 	struct ev5_account account = ev5_session_account(session, view->source);
 
-	fprintf(out, "%s%s every %s, on %s; ", ev5_text(profile, source->name),
+	fprintf(out, "%s%s every %s, by %s; %s back end; ", ev5_text(profile, source->name),
 		source->flags & EV5PROF_SOURCE_SYNTHETIC ? " (synthetic)" : "",
 		ev5_interval_words(source->interval, source->flags & EV5PROF_SOURCE_TIME_UNIT).text,
-		ev5_backend_name(session->device.info.backend));
+		ev5_grouping_names[live->by], ev5_backend_name(session->device.info.backend));
 	ev5_print_escaped(out, ev5_text(profile, ev5_profile_fact(profile, EV5_FACT_TARGET)->text));
-	fprintf(out, "; by %s%s\n%llu samples in %.0f s%s, %llu lost%s%s\n\n",
-		ev5_grouping_names[live->by], session->paused_since ? "; PAUSED" : "", sums->samples,
+	fprintf(out, "\n%s%llu samples in %.0f s%s, %llu lost%s%s\n\n",
+		session->paused_since ? "PAUSED: " : "", sums->samples,
 		(double)ev5_session_sampling_ns(session) / NS_PER_S,
 		ev5_if_any(sums->idle_samples, "idle").text, ev5_account_lost(&account),
 		ev5_if_any(account.missed, "missed").text, ev5_if_any(account.throttled, "throttled").text);

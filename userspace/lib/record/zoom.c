@@ -164,16 +164,25 @@ static int change_ranges(struct ev5_zoom *zoom, const struct placed *placed, u32
 	       map_counters(zoom, bytes);
 }
 
+/* Those of an equal block, or else the first unused one. */
+static u64 first_counter(const struct ev5_zoom *zoom, const struct block *block)
+{
+	for (size_t i = 0; i < zoom->blocks.count; i++) {
+		const struct block *known = &zoom->blocks.at[i];
+
+		if (known->object == block->object && known->offset == block->offset &&
+		    known->size == block->size)
+			return known->first;
+	}
+	return zoom->used_counters;
+}
+
 static int place(struct ev5_zoom *zoom, u32 pid, u64 start, struct block block)
 {
 	struct placed placed = { pid, start, 0, block };
 
 	choose_shift(zoom, block.size);
-	placed.block.first = zoom->used_counters;
-	ev5_each(known, &zoom->blocks)
-		if (known->object == block.object && known->offset == block.offset &&
-		    known->size == block.size)
-			placed.block = *known;
+	placed.block.first = first_counter(zoom, &block);
 	if (change_ranges(zoom, &placed, 0))
 		return -1;
 	if (placed.block.first == zoom->used_counters) {

@@ -26,6 +26,12 @@ void ev5_progress_enable(void)
 		next_draw = coarse_now() + NS_PER_S;
 }
 
+void ev5_progress_disable(void)
+{
+	ev5_progress_end();
+	next_draw = 0;
+}
+
 void ev5_progress(const char *doing, u64 done, u64 total)
 {
 	if (!next_draw || coarse_now() < next_draw)
