@@ -12,12 +12,12 @@
 struct window {
 	u64 start;
 	u64 end;
-	u32 shift;
 	/* The mapped counters, while it is open. */
 	u64 *buckets;
 	/* Where they are among the client's, and which client that was. */
 	u64 first;
 	u32 client;
+	u32 shift;
 };
 
 /* What becomes of the samples that are in no window. */
