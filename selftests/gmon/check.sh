@@ -387,6 +387,6 @@ if [ "$PLACE" = host ]; then
 else
 	write_trace >"$SCENES/trace"
 	(cd "$SCENES" && "$SELFTESTS/vm/run" --arch "$PLACE" --kernel "${KERNEL[$PLACE]}" --icount \
-		--no-insmod --timeout 600 -- "$SELFTESTS/gmon/play" "$(readlink -f "$WORK")" guest) || exit
+		--no-insmod -- "$SELFTESTS/gmon/play" "$(readlink -f "$WORK")" guest) || exit
 	run_tests "${2:-}"
 fi
