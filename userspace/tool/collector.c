@@ -111,14 +111,19 @@ static void show(const struct call *call, const struct ev5_reply *reply)
 static int save(struct call *call, int connection, struct ev5_reply *reply)
 {
 	struct ev5_draft draft;
+	bool only_copy;
 	int err;
 
 	if (ev5_draft_open(&draft, call->file))
 		return -1;
 	snprintf(call->request.file_name, sizeof(call->request.file_name), "%s", call->file);
 	err = ev5_control_ask(connection, &call->request, draft.fd, reply);
-	if (!err || (reply->verdict == EV5_DONE_IN_PART && call->request.kind == EV5_DO_SAVE_AND_RESET))
+	only_copy = call->request.kind == EV5_DO_SAVE_AND_RESET &&
+		    (!err || reply->verdict == EV5_DONE_IN_PART);
+	if (!err || only_copy)
 		err = ev5_draft_publish_durably(&draft) ?: err;
+	if (only_copy)
+		ev5_draft_keep(&draft);
 	return ev5_draft_close(&draft) ?: err;
 }
 

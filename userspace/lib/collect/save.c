@@ -102,6 +102,7 @@ static int complete_file(struct ev5_collector *collector, struct ev5_session *se
 			  ev5_draft_publish_durably(draft);
 	if (!draft->name)
 		__atomic_add_fetch(&collector->history->files, 1, __ATOMIC_RELAXED);
+	ev5_draft_keep(draft);
 	return err;
 }
 

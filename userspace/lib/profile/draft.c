@@ -67,6 +67,14 @@ int ev5_draft_publish_durably(struct ev5_draft *draft)
 	return ev5_draft_publish(draft);
 }
 
+void ev5_draft_keep(struct ev5_draft *draft)
+{
+	if (draft->name)
+		ev5_set_error(false, "%s; what was written is left in %s", ev5_error(), draft->name);
+	free(draft->name);
+	draft->name = NULL;
+}
+
 int ev5_draft_close(struct ev5_draft *draft)
 {
 	int err = close(draft->fd) ? ev5_fail_to_write(draft->path, errno) : 0;

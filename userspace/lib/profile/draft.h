@@ -18,6 +18,8 @@ int ev5_draft_open(struct ev5_draft *draft, const char *path);
 int ev5_draft_publish(struct ev5_draft *draft);
 /* The same, once all that was written is on the disk. */
 int ev5_draft_publish_durably(struct ev5_draft *draft);
+/* For one that could not be published, and is the only copy. Adds its name to the error. */
+void ev5_draft_keep(struct ev5_draft *draft);
 /* Removes one that was never published. */
 int ev5_draft_close(struct ev5_draft *draft);
 int ev5_fail_to_write(const char *path, int cause);
