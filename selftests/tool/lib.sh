@@ -10,6 +10,13 @@ SKIPPED=77
 # shellcheck disable=SC1091
 . "$WORK/ktap_helpers.sh"
 
+# In a guest, jq 1.6 takes seconds to start, which would be most of each test's time.
+if [ -n "${EV5PROF_EMULATED_CPU:-}" ] && command -v gojq >/dev/null; then
+	jq() {
+		gojq "$@"
+	}
+fi
+
 skip() {
 	echo "$*" >skip-reason
 	exit $SKIPPED
