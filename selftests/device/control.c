@@ -85,7 +85,7 @@ TEST(a_32_bit_program_is_a_client_like_any_other)
 	int status;
 
 	ASSERT_GT(readlink("/proc/self/exe", path, sizeof(path) - sizeof("caller32")), 0);
-	strcpy(strrchr(path, '/') + 1, "caller32");
+	memcpy(strrchr(path, '/') + 1, "caller32", sizeof("caller32"));
 	if (access(path, X_OK))
 		SKIP(return, "is built only for x86-64");
 	ASSERT_EQ(0, load("feed=manual"));

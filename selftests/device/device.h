@@ -6,14 +6,6 @@
 #include "client.h"
 #include "kselftest_harness.h"
 
-/* A fixture whose tests run once on each back end. */
-#define ON_BOTH_BACKENDS(fixture)				\
-	FIXTURE_VARIANT(fixture) {				\
-		const char *parameters;				\
-	};							\
-	FIXTURE_VARIANT_ADD(fixture, emu) { "backend=emu" };	\
-	FIXTURE_VARIANT_ADD(fixture, pmu) { "backend=pmu" }
-
 static inline int run_tests(int argc, char **argv)
 {
 	if (geteuid() || !getenv("EV5PROF_KO"))

@@ -231,18 +231,18 @@ static bool fail_once(struct __test_metadata *_metadata, int countdown, const st
 	return failed;
 }
 
-static void fail_each(struct __test_metadata *_metadata, FIXTURE_DATA(failing) *self,
+static void fail_each(struct __test_metadata *_metadata, int countdown, int log,
 		      const char *parameters, const struct step *steps)
 {
 	ASSERT_EQ(0, load(parameters));
 	for (const struct step *step = steps; step->name; step++) {
 		int nth = 1, errors = 0;
 
-		while (fail_once(_metadata, self->countdown, step, nth, &errors))
+		while (fail_once(_metadata, countdown, step, nth, &errors))
 			nth++;
 		printf("# %s: %d failures, %d errors\n", step->name, nth - 1, errors);
 		EXPECT_GT(errors, 0);
-		EXPECT_TRUE(log_is_clean(self->log));
+		EXPECT_TRUE(log_is_clean(log));
 	}
 	EXPECT_EQ(0, unload());
 }
@@ -264,7 +264,7 @@ TEST_F_TIMEOUT(failing, clients_and_sinks, 300)
 		{},
 	};
 
-	fail_each(_metadata, self, "feed=manual", steps);
+	fail_each(_metadata, self->countdown, self->log, "feed=manual", steps);
 }
 
 TEST_F_TIMEOUT(failing, counters, 300)
@@ -282,7 +282,7 @@ TEST_F_TIMEOUT(failing, counters, 300)
 	if (query(fd, EV5PROF_TOTAL_CYCLES).reason)
 		steps[ARRAY_SIZE(steps) - 2].name = NULL;
 	close(fd);
-	fail_each(_metadata, self, "backend=pmu", steps);
+	fail_each(_metadata, self->countdown, self->log, "backend=pmu", steps);
 }
 
 static __s64 free_bytes(void)

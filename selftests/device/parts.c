@@ -38,10 +38,11 @@ static bool is_marked(__u64 pc)
 static struct records sample_both_modes(__u32 flags, __u64 wanted)
 {
 	int fd = open_device(), in_user = open_device();
+	struct ev5prof_config config = { flags, .ring_bytes = 4 * MIB };
 	const __u32 source = EV5PROF_TIME;
 	struct ev5prof_counts counts;
 
-	if (TRY(fd, CONFIGURE, config, flags, .ring_bytes = 4 * MIB) ||
+	if (CALL(fd, CONFIGURE, &config) ||
 	    TRY(in_user, CONFIGURE, config, EV5PROF_CONFIG_NO_KERNEL) ||
 	    target_process(fd, getpid()) || target_process(in_user, getpid()) ||
 	    start_at(fd, source, 0) || start(in_user, source))
@@ -59,7 +60,12 @@ static struct records sample_both_modes(__u32 flags, __u64 wanted)
 FIXTURE(live) {
 };
 
-ON_BOTH_BACKENDS(live);
+FIXTURE_VARIANT(live) {
+	const char *parameters;
+};
+
+FIXTURE_VARIANT_ADD(live, emu) { "backend=emu" };
+FIXTURE_VARIANT_ADD(live, pmu) { "backend=pmu" };
 
 FIXTURE_SETUP(live)
 {

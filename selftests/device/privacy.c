@@ -16,6 +16,7 @@
 #define STACKS		(EV5PROF_CONFIG_KERNEL_STACK | EV5PROF_CONFIG_USER_FRAMES)
 #define REGISTERS	(EV5PROF_CONFIG_USER_VALUES | EV5PROF_CONFIG_KERNEL_VALUES)
 #define SAMPLES		20
+#define VARIANT		FIXTURE_VARIANT(subject)
 
 enum { RING, FOLLOWER, TABLE, RANGES, SINKS };
 
@@ -139,7 +140,7 @@ FIXTURE_VARIANT_ADD(subject, root_to_the_root_of_a_namespace) {
 };
 
 /* Dumpable, so that the one difference is all that keeps it out. */
-static void differ_from_alice(const FIXTURE_VARIANT(subject) *variant)
+static void differ_from_alice(const VARIANT *variant)
 {
 	uid_t uids[] = { 0, ALICE, ALICE, ALICE, ALICE };
 	gid_t gids[] = { 0, ALICE, ALICE, ALICE, ALICE };
@@ -155,7 +156,7 @@ static void differ_from_alice(const FIXTURE_VARIANT(subject) *variant)
 	MUST(!prctl(PR_SET_DUMPABLE, 1));
 }
 
-static void be_subject(const FIXTURE_VARIANT(subject) *variant)
+static void be_subject(const VARIANT *variant)
 {
 	if (variant->change)
 		become(ALICE);

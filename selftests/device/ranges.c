@@ -204,7 +204,12 @@ FIXTURE(live) {
 	pid_t child;
 };
 
-ON_BOTH_BACKENDS(live);
+FIXTURE_VARIANT(live) {
+	const char *parameters;
+};
+
+FIXTURE_VARIANT_ADD(live, emu) { "backend=emu" };
+FIXTURE_VARIANT_ADD(live, pmu) { "backend=pmu" };
 
 static void work_again(int signal)
 {

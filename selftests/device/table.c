@@ -207,7 +207,12 @@ FIXTURE(live) {
 	int holder;
 };
 
-ON_BOTH_BACKENDS(live);
+FIXTURE_VARIANT(live) {
+	const char *parameters;
+};
+
+FIXTURE_VARIANT_ADD(live, emu) { "backend=emu" };
+FIXTURE_VARIANT_ADD(live, pmu) { "backend=pmu" };
 
 FIXTURE_SETUP(live)
 {
