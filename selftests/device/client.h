@@ -167,7 +167,10 @@ static inline int map_error(int fd, size_t length, off_t offset)
 {
 	void *base = map(fd, length, offset);
 
-	return base == MAP_FAILED ? errno : munmap(base, length);
+	if (base == MAP_FAILED)
+		return errno;
+	/* An injected failure can hit this too. */
+	return munmap(base, length) && munmap(base, length);
 }
 
 static inline bool write_file(const char *path, const char *text)

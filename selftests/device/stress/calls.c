@@ -114,7 +114,7 @@ static void make_config(struct request *request)
 				EV5PROF_CONFIG_KERNEL_VALUES;
 	struct ev5prof_config *config = &request->config;
 
-	config->flags = below(256) & ~3U;
+	config->flags = (below(256) & ~3U) | (one_in(4) ? EV5PROF_CONFIG_LAZY : 0);
 	if (one_in(4))
 		config->flags |= PICK(EV5PROF_CONFIG_NO_USER, EV5PROF_CONFIG_NO_KERNEL,
 				      EV5PROF_CONFIG_RANGES_ONLY);
