@@ -19,7 +19,8 @@ enum { REGISTERS = 17, MARKED = 1, FP_REGISTERS = 16, FP_MARKED = 13 };
 #define CLOBBERS		"rdx", "xmm13"
 #endif
 
-extern const char marked[], marked_end[];
+/* Hidden, since arm64 cannot reach a local label through the GOT. */
+extern const char __attribute__((visibility("hidden"))) marked[], marked_end[];
 
 static __attribute__((noipa)) void work_with_marks(void)
 {

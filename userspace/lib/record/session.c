@@ -113,7 +113,7 @@ int ev5_session_open(struct ev5_session *session, const struct ev5_sampling *wan
 	if (sampling->output) {
 		session->writer = ev5_writer_open(sampling->output, &session->profile);
 		if (!session->writer)
-			return -1;
+			return ev5_fail("%s with -o", ev5_error());
 	}
 	session->lanes = ev5_alloc(device->info.cpus + 1, sizeof(*session->lanes));
 	describe_machine(session);
