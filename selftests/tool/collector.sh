@@ -27,7 +27,7 @@ counter() {
 }
 
 has_files() {
-	[ "$(find "$2" -name "$3" | wc -l)" -ge "$1" ]
+	[ "$(find "$2" -maxdepth 1 -name "$3" | wc -l)" -ge "$1" ]
 }
 
 is_gone() {

@@ -130,6 +130,7 @@ static struct ev5_binary *open_mapped_file(const struct ev5_change *map, const c
 		return binary;
 	binary = try_file(map, ev5_format("/proc/%u/map_files/%llx-%llx", map->pid, map->start,
 					  map->start + map->size)) ?:
+		 try_file(map, ev5_format("/proc/%u/exe", map->pid)) ?:
 		 try_file(map, ev5_format("%s%s", own.text, path)) ?:
 		 try_file(map, ev5_format("%s%s", relatives.text, path));
 	if (binary) {
