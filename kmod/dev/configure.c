@@ -48,7 +48,9 @@ static u64 default_size(const struct ev5_client *client, u64 usual, u64 least)
 
 	if (ev5_is_privileged(&client->rights))
 		return usual;
-	return min(usual, roundup_pow_of_two(max3(share / 2 + 1, least, (u64)PAGE_SIZE)));
+	while (usual > share && usual / 2 >= max_t(u64, least, PAGE_SIZE))
+		usual /= 2;
+	return usual;
 }
 
 static int choose_ring_size(struct ev5_client *client, struct ev5prof_config *config)

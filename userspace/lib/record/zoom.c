@@ -309,7 +309,8 @@ static void empty_counters(struct ev5_zoom *zoom)
 	bool tainted = zoom->tainted;
 
 	zoom->tainted = false;
-	ev5_each(block, &zoom->blocks) {
+	for (size_t number = 0; number < zoom->blocks.count; number++) {
+		const struct block *block = &zoom->blocks.at[number];
 		u64 *counters = zoom->counters + block->first;
 		u64 count = buckets_in(zoom, block->size) * zoom->session->sampling.spec_count;
 
