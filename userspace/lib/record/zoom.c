@@ -335,8 +335,8 @@ static void empty_counters(struct ev5_zoom *zoom)
 
 static bool is_placed(const struct ev5_zoom *zoom, u32 pid, const struct ev5_area *area)
 {
-	ev5_each(placed, &zoom->placed)
-		if (placed->pid == pid && placed->start == area->start)
+	for (size_t i = 0; i < zoom->placed.count; i++)
+		if (zoom->placed.at[i].pid == pid && zoom->placed.at[i].start == area->start)
 			return true;
 	return false;
 }
