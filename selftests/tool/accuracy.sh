@@ -129,4 +129,16 @@ test_idle_samples_are_shown_only_on_request() {
 	holds '.rows[0].process == "[idle]" and .samples == .kept'
 }
 
+# On a busy host without --icount, the intervals would be missed instead.
+test_throttling_is_in_the_report() {
+	needs_icount
+	load backend=emu
+	ev5prof record --user -s load-instructions@256 "$WORK/shares" 100 2>stderr
+	has 'intervals throttled' stderr
+	report
+	holds '.throttled > .taken and noted("throttled") and .synthetic'
+	ev5prof export -f folded >out 2>stderr
+	has '^shares \[synthetic\];sixty [0-9]+$' out
+}
+
 run_tests "$@"

@@ -141,16 +141,6 @@ test_a_full_disk_is_reported_and_spares_the_command() {
 	holds '.complete | not'
 }
 
-test_throttling_is_in_the_report() {
-	load backend=emu
-	ev5prof record --user -s load-instructions@256 -d 1s "${FOREVER[@]}" 2>stderr
-	has 'intervals throttled' stderr
-	report
-	holds '.throttled > .taken and noted("throttled") and .synthetic'
-	ev5prof export -f folded >out 2>stderr
-	has '^shares \[synthetic\];sixty [0-9]+$' out
-}
-
 test_only_the_chosen_cpus_and_modes_are_kept() {
 	needs_two_cpus
 	load
