@@ -61,7 +61,8 @@ test_the_tool_records_and_reports() {
 	ev5prof record -g -- /run/shares 1000 2>log || fail "$(cat log)"
 	report
 	echo "$(value .samples) samples, $(value 'share("sixty")')% in sixty"
-	holds '.samples > 20 and any(.rows[]; .symbol == "sixty") and total("main") > 50'
+	# Without --icount the shares say nothing, but the stacks must be whole.
+	holds '.samples > 20 and share("sixty") > 0 and total("main") >= share("sixty") + share("thirty") - 0.01'
 }
 
 test_the_examples_run() {
