@@ -31,7 +31,7 @@ test_the_files_install() {
 	mkdir -p "/lib/modules/$KERNEL"
 	touch "/lib/modules/$KERNEL"/modules.{order,builtin,builtin.modinfo}
 	if [ "$HOW" = dpkg ]; then
-		dpkg -i "$STAGE"/borrowed/dkms_*.deb "$STAGE"/*.deb >log 2>&1 || fail "$(cat log)"
+		dpkg --no-triggers -i "$STAGE"/borrowed/dkms_*.deb "$STAGE"/*.deb >log 2>&1 || fail "$(cat log)"
 		same "$(dkms status ev5prof)" "$MODULE: added"
 		same "$(find /etc/systemd -name 'ev5prof*')" ""
 	else
@@ -133,7 +133,7 @@ test_a_rejected_signature_is_recognised() {
 
 test_purging_leaves_nothing() {
 	[ "$HOW" = dpkg ] || skip "needs an install by dpkg"
-	dpkg --purge ev5prof ev5prof-dkms >log 2>&1 || fail "$(cat log)"
+	dpkg --no-triggers --purge ev5prof ev5prof-dkms >log 2>&1 || fail "$(cat log)"
 	same "$(find /run/layers/usr/upper /var/lib/dkms -name '*ev5prof*')" ""
 }
 
