@@ -31,6 +31,9 @@ test_the_files_install() {
 	mkdir -p "/lib/modules/$KERNEL"
 	touch "/lib/modules/$KERNEL"/modules.{order,builtin,builtin.modinfo}
 	if [ "$HOW" = dpkg ]; then
+		# dpkg would read the host's lists of files, which takes many minutes here.
+		mount -t tmpfs lists /var/lib/dpkg/info
+		echo 1 >/var/lib/dpkg/info/format
 		dpkg --no-triggers -i "$STAGE"/borrowed/dkms_*.deb "$STAGE"/*.deb >log 2>&1 || fail "$(cat log)"
 		same "$(dkms status ev5prof)" "$MODULE: added"
 		same "$(find /etc/systemd -name 'ev5prof*')" ""
