@@ -44,7 +44,7 @@ test_the_files_install() {
 		[ ! -e /usr/local/lib/libev5prof.so ] || ldconfig
 	fi
 	getent group ev5prof >/dev/null
-	refuses 1 "not loaded, nor installed for Linux $KERNEL.*dkms" ev5prof list
+	refuses 1 "not loaded, nor installed for Linux ${KERNEL//+/.}.*dkms" ev5prof list
 }
 
 test_the_module_that_dkms_built_loads() {
