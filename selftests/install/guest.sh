@@ -32,7 +32,10 @@ test_the_files_install() {
 	touch "/lib/modules/$KERNEL"/modules.{order,builtin,builtin.modinfo}
 	if [ "$HOW" = dpkg ]; then
 		# dpkg would read the host's lists of files, which takes many minutes here.
-		mount -t tmpfs lists /var/lib/dpkg/info
+		cp /var/lib/dpkg/status .
+		mount -t tmpfs database /var/lib/dpkg
+		mkdir /var/lib/dpkg/{info,updates,triggers}
+		cp status /var/lib/dpkg/
 		echo 1 >/var/lib/dpkg/info/format
 		dpkg --no-triggers -i "$STAGE"/borrowed/dkms_*.deb "$STAGE"/*.deb >log 2>&1 || fail "$(cat log)"
 		same "$(dkms status ev5prof)" "$MODULE: added"
