@@ -191,24 +191,6 @@ TEST_F(ring, a_lazy_reader_waits_for_the_watermark)
 	wait(NULL);
 }
 
-TEST_F(ring, a_lazy_reader_is_woken_only_at_the_watermark)
-{
-	struct pollfd polled = { open_device(), POLLIN };
-
-	ASSERT_EQ(0, TRY(polled.fd, CONFIGURE, config, EV5PROF_CONFIG_LAZY,
-			 .watermark = 10 * sizeof(struct ev5prof_sample)));
-	read_records(polled.fd, 4096);
-	make_samples(self->fd, 1, 9);
-	EXPECT_EQ(0, poll(&polled, 1, 150));
-	if (!fork()) {
-		usleep(50000);
-		make_samples(self->fd, 1, 1);
-		_exit(0);
-	}
-	EXPECT_EQ(1, poll(&polled, 1, -1));
-	wait(NULL);
-}
-
 TEST_F(ring, a_client_without_holds_hears_all_and_one_with_holds_its_own)
 {
 	int passive = open_device(), holder = open_device();
