@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "random.h"
 #include "symbols/symtab.h"
 #include "unit.h"
 
@@ -59,6 +60,67 @@ static void a_jit_map_names_only_what_it_is_sure_of(void **state)
 	fclose(map);
 }
 
+static struct ev5_symtab kernel_table(char *text, const struct ev5_stretch *wanted, size_t count)
+{
+	FILE *kallsyms = fmemopen(text, strlen(text), "r");
+	struct ev5_symtab symtab = {};
+
+	ev5_symtab_load_kernel(&symtab, kallsyms, wanted, count, "");
+	fclose(kallsyms);
+	return symtab;
+}
+
+static void a_kernel_function_ends_at_the_next_symbol(void **state)
+{
+	char text[] = "a0 T _stext\na0 t first\nb0 t unwanted\nc0 t __pfx_next\nd0 T next\n"
+		      "d8 t $x\ne0 t ends_next\nf0 T _etext\n100 t jitted\t[bpf]\n";
+	char hidden[] = "0000 T first\n0000 T next\n";
+	static const struct ev5_stretch wanted[] = { { 0xa5, 0xa6 }, { 0xdf, 0xe0 }, { 0x105, 0x106 } };
+	struct ev5_symtab symtab = kernel_table(text, wanted, COUNT_OF(wanted));
+
+	assert_string_equal(name_at(&symtab, 0xa5), "first");
+	assert_int_equal(ev5_symtab_find(&symtab, 0xa5)->end, 0xb0);
+	assert_string_equal(name_at(&symtab, 0xdf), "next");
+	assert_int_equal(ev5_symtab_find(&symtab, 0xdf)->end, 0xe0);
+	assert_string_equal(name_at(&symtab, 0x105), "(none)");
+	ev5_symtab_free(&symtab);
+	assert_int_equal(kernel_table(hidden, wanted, 1).ranges.count, 0);
+}
+
+static void assert_same_range(const struct ev5_range *some, const struct ev5_range *all)
+{
+	assert_int_equal(!some, !all);
+	if (!some || !all)
+		return;
+	assert_int_equal(some->start, all->start);
+	assert_int_equal(some->end, all->end);
+	assert_string_equal(some->name ?: "", all->name ?: "");
+}
+
+static void some_kernel_symbols_answer_as_all_would(void **state)
+{
+	for (u64 seed = 1; seed <= 300; seed++) {
+		u64 random = seed * 0x9e3779b97f4a7c15ULL, address = 0xffff0, size = 1 + seed % 3 * 20;
+		struct ev5_stretch wanted[6];
+		struct ev5_symtab some, all;
+		char text[4096], *end = text;
+
+		for (int i = 0; i < 60; i++, address += 16 * random_below(&random, 3))
+			end += sprintf(end, "%llx %c f%d\n", address, "tTtd"[random_below(&random, 4)], i);
+		address = 0xfffe0;
+		for (size_t i = 0; i < COUNT_OF(wanted); i++, address += random_below(&random, 400))
+			wanted[i] = (struct ev5_stretch){ address, address + size };
+		some = kernel_table(text, wanted, COUNT_OF(wanted));
+		all = kernel_table(text, &(struct ev5_stretch){ 0, UINT64_MAX }, 1);
+		assert_true(some.ranges.count < all.ranges.count);
+		for (size_t i = 0; i < COUNT_OF(wanted); i++)
+			assert_same_range(ev5_symtab_find_only(&some, wanted[i].start, size),
+					  ev5_symtab_find_only(&all, wanted[i].start, size));
+		ev5_symtab_free(&some);
+		ev5_symtab_free(&all);
+	}
+}
+
 static void assert_demangled(const char *name, const char *expected)
 {
 	char *plain = ev5_demangle(name);
@@ -76,4 +138,5 @@ static void names_are_demangled(void **state)
 }
 
 RUN_TESTS(T(a_gap_is_never_its_neighbour), T(the_plainest_alias_is_shown),
-	  T(a_jit_map_names_only_what_it_is_sure_of), T(names_are_demangled))
+	  T(a_jit_map_names_only_what_it_is_sure_of), T(a_kernel_function_ends_at_the_next_symbol),
+	  T(some_kernel_symbols_answer_as_all_would), T(names_are_demangled))

@@ -51,7 +51,7 @@ struct ev5prof_recorder *ev5prof_recorder_new(const char *path)
 		return NULL;
 	}
 	recorder = ev5_alloc(1, sizeof(*recorder));
-	recorder->path = ev5_format("%s", path);
+	recorder->path = ev5_copy(path);
 	recorder->sampling = (struct ev5_sampling){
 		.specs[0].source = EV5PROF_TIME,
 		.start_flags = EV5PROF_START_JITTER,
@@ -170,7 +170,7 @@ static void keep_failure(struct ev5prof_recorder *recorder, int err)
 	if (!err || recorder->failure)
 		return;
 	recorder->cause = errno;
-	recorder->failure = ev5_format("%s", ev5_error());
+	recorder->failure = ev5_copy(ev5_error());
 }
 
 static void *work(void *argument)

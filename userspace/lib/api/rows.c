@@ -39,10 +39,10 @@ static void copy_texts(struct ev5prof_report *report)
 
 	for (u32 id = 1; id <= report->view.sources; id++)
 		*ev5_push(&report->sources) =
-			ev5_format("%s", ev5_text(profile, ev5_source_at(profile, id)->name));
+			ev5_copy(ev5_text(profile, ev5_source_at(profile, id)->name));
 	for (size_t id = 1; id < ev5_rows(profile, EV5_NOTES); id++)
 		*ev5_push(&report->notes) =
-			ev5_format("%s", ev5_text(profile, ev5_note_at(profile, id)->text));
+			ev5_copy(ev5_text(profile, ev5_note_at(profile, id)->text));
 }
 
 static int build(struct ev5prof_report *report, const char *source, enum ev5_grouping by)
@@ -71,7 +71,7 @@ struct ev5prof_report *ev5prof_report_open(const char *path, const char *source,
 	if (grouping < 0)
 		return NULL;
 	report = ev5_alloc(1, sizeof(*report));
-	report->path = ev5_format("%s", path);
+	report->path = ev5_copy(path);
 	if (!build(report, source, grouping))
 		return report;
 	ev5prof_report_close(report);

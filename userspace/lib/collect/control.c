@@ -40,7 +40,7 @@ static int set_address(struct sockaddr_un *address, const char *path)
 /* In /tmp, someone else could have made it first. */
 static int make_own_folder(const char *socket_path)
 {
-	char *copy = ev5_format("%s", socket_path), *folder = dirname(copy);
+	char *copy = ev5_copy(socket_path), *folder = dirname(copy);
 	struct stat status;
 	int err = 0;
 
@@ -90,7 +90,7 @@ int ev5_control_listen(struct ev5_control *control, const char *path)
 {
 	struct sockaddr_un address;
 
-	*control = (struct ev5_control){ path ? ev5_format("%s", path) : default_path(), -1, -1 };
+	*control = (struct ev5_control){ path ? ev5_copy(path) : default_path(), -1, -1 };
 	if (!set_address(&address, control->path) && (path || !make_own_folder(control->path)) &&
 	    !take_lock(control) && !bind_socket(control, &address))
 		return 0;
@@ -197,7 +197,7 @@ static int explain_connect(const char *path, bool is_default)
 
 int ev5_control_connect(const char *given)
 {
-	char *path = given ? ev5_format("%s", given) : default_path();
+	char *path = given ? ev5_copy(given) : default_path();
 	int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
 	struct sockaddr_un address;
 	int err = set_address(&address, path);

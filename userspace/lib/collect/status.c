@@ -86,7 +86,7 @@ char *ev5_collector_status(const struct ev5_collector *collector, const struct e
 	put_sources(ev5_json_array(json, "sources"), session);
 	put_memory(json, session);
 	put_files(json, collector);
-	text = ev5_format("%s", json_object_to_json_string(json));
+	text = ev5_copy(json_object_to_json_string(json));
 	json_object_put(json);
 	return text;
 }

@@ -161,7 +161,7 @@ int ev5_trace_parse(struct ev5_trace *trace, struct ev5prof_emu_batch *batch)
 /* What stands above a header that names the columns is a title, and no error. */
 static int skip_to_header(struct ev5_trace *trace)
 {
-	char *complaint = ev5_format("%s", ev5_error());
+	char *complaint = ev5_copy(ev5_error());
 	struct ev5prof_emu_batch batch;
 	bool found = false;
 

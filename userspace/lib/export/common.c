@@ -69,5 +69,5 @@ char *ev5_header_text(struct ev5_view *view)
 		ev5_header_print(view, memory);
 		fclose(memory);
 	}
-	return text ?: ev5_format("%s", "");
+	return text ?: ev5_copy("");
 }

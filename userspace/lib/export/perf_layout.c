@@ -287,7 +287,7 @@ static u64 user_address(struct ev5_perf_layout *layout, const struct place *plac
 		const char *name = ev5_text(&layout->view->profile, place->function->object_name);
 
 		nameless.path = *name == '[' && strcmp(name, "[vdso]") != 0 ?
-				ev5_format("%s", name) : ev5_format("[%s]", name);
+				ev5_copy(name) : ev5_format("[%s]", name);
 		file = &nameless;
 	}
 	ev5_perf_mapping(layout->file, window, extent.offset, file->path, file->build_id ?: "");

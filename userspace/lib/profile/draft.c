@@ -30,7 +30,7 @@ int ev5_draft_open(struct ev5_draft *draft, const char *path)
 		free(name);
 		return -1;
 	}
-	*draft = (struct ev5_draft){ ev5_format("%s", path), name, fd };
+	*draft = (struct ev5_draft){ ev5_copy(path), name, fd };
 	return 0;
 }
 

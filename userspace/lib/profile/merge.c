@@ -68,7 +68,7 @@ static int list_files(struct inputs *files, const struct ev5_inputs *inputs)
 		struct stat status;
 
 		if (!strcmp(path, "-") || stat(path, &status) || !S_ISDIR(status.st_mode))
-			*ev5_push(files) = (struct input){ ev5_format("%s", path) };
+			*ev5_push(files) = (struct input){ ev5_copy(path) };
 		else if (list_series(files, path))
 			return -1;
 	}

@@ -196,7 +196,7 @@ static u64 joined_number(const struct ev5_merger *merger, const struct ev5_fact_
 
 static u64 joined_text(struct ev5_profile *profile, const struct ev5_fact_sum *sum)
 {
-	char *text = ev5_format("%s", "");
+	char *text = ev5_copy("");
 	u64 id;
 
 	for (size_t i = 0; i < ev5_min(sum->texts.count, TEXTS_SHOWN + 1); i++) {

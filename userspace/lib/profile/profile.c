@@ -58,7 +58,7 @@ u64 ev5_profile_add(struct ev5_profile *profile, enum ev5_table table, const voi
 	typeof(profile->tables[0]) *words = &profile->tables[table];
 	size_t width = ev5_schemas[table].width;
 
-	ev5_reserve(words, words->count + width);
+	ev5_reserve_unset(words, words->count + width);
 	memcpy(words->at + words->count, row, width * sizeof(u64));
 	words->count += width;
 	return ev5_rows(profile, table) - 1;

@@ -280,7 +280,7 @@ struct ev5_writer *ev5_writer_open_fd(int fd, const char *name, struct ev5_profi
 	int own = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 
 	if (own >= 0)
-		return begin_file((struct ev5_draft){ ev5_format("%s", name), NULL, own }, profile);
+		return begin_file((struct ev5_draft){ ev5_copy(name), NULL, own }, profile);
 	ev5_fail_to_write(name, errno);
 	return NULL;
 }

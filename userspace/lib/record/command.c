@@ -115,5 +115,5 @@ char *ev5_command_line(char *const *argv)
 	}
 	if (out)
 		fclose(out);
-	return line ?: ev5_format("%s", "");
+	return line ?: ev5_copy("");
 }

@@ -15,8 +15,8 @@ static struct ev5_mapped *create(struct ev5_objects *objects, enum ev5_object_ki
 	struct ev5_mapped *mapped = ev5_alloc(1, sizeof(*mapped));
 
 	mapped->kind = kind;
-	mapped->path = ev5_format("%s", path);
-	mapped->build_id = ev5_format("%s", build_id);
+	mapped->path = ev5_copy(path);
+	mapped->build_id = ev5_copy(build_id);
 	mapped->jit_directory = -1;
 	*ev5_push(&objects->all) = mapped;
 	return mapped;
@@ -122,7 +122,7 @@ static struct ev5_binary *try_file(const struct ev5_change *map, char *place)
 static struct ev5_binary *open_mapped_file(const struct ev5_change *map, const char *path,
 					   u32 relative)
 {
-	struct ev5_binary *binary = try_file(map, ev5_format("%s", path));
+	struct ev5_binary *binary = try_file(map, ev5_copy(path));
 	struct ev5_words own = ev5_words("/proc/%u/root", map->pid);
 	struct ev5_words relatives = ev5_words("/proc/%u/root", relative);
 
@@ -136,7 +136,7 @@ static struct ev5_binary *open_mapped_file(const struct ev5_change *map, const c
 	if (binary) {
 		/* Its debug file must be found while that root can be reached. */
 		free(binary->path);
-		binary->path = ev5_format("%s", path);
+		binary->path = ev5_copy(path);
 		ev5_binary_debug(binary, access(own.text, F_OK) ? relatives.text : own.text);
 	}
 	return binary;

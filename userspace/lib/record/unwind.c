@@ -4,12 +4,12 @@
 #include "symbols/cfi.h"
 
 #ifdef __aarch64__
-#define HAS_LINK_REGISTER	true
 /* Above these bits, pointer authentication keeps its signature. */
 #define CODE_ADDRESS_MASK	((1ULL << 48) - 1)
-static const struct ev5_abi native = { 8, 32, .sp = 31, .fp = 29, .return_address = 30 };
+static const struct ev5_abi native = {
+	8, 32, .sp = 31, .fp = 29, .return_address = 30, .has_link_register = true
+};
 #else
-#define HAS_LINK_REGISTER	false
 #define CODE_ADDRESS_MASK	UINT64_MAX
 static const struct ev5_abi native = { 8, 17, .sp = 7, .fp = 6, .return_address = 16 };
 #endif
@@ -25,6 +25,7 @@ void ev5_unwinder_forget(struct ev5_unwinder *unwinder)
 	ev5_each_value(struct ev5_rule, rule, &unwinder->rules)
 		ev5_rule_free(rule);
 	ev5_map_free(&unwinder->rules);
+	ev5_map_free(&unwinder->link_words);
 }
 
 void ev5_unwinder_free(struct ev5_unwinder *unwinder)
@@ -33,16 +34,21 @@ void ev5_unwinder_free(struct ev5_unwinder *unwinder)
 	free(unwinder->callers.at);
 }
 
+static struct ev5_binary *binary_of(const struct ev5_process *process, const struct ev5_area *area)
+{
+	return area && area->object && !ev5_area_is_ambiguous(process, area) ? area->object->binary : NULL;
+}
+
 /* NULL if there is no code at @pc. */
 static const struct ev5_rule *rule_at(struct ev5_unwinder *unwinder,
 				      const struct ev5_process *process, u64 pc,
 				      const struct ev5_abi *abi)
 {
 	const struct ev5_area *area = ev5_process_area(process, pc);
-	struct ev5_binary *binary = area && area->object ? area->object->binary : NULL;
+	struct ev5_binary *binary = binary_of(process, area);
 	u64 offset, address, *rule;
 
-	if (!binary || ev5_area_is_ambiguous(process, area))
+	if (!binary)
 		return area ? &no_rule : NULL;
 	offset = pc - area->start + area->offset;
 	rule = ev5_map_at(&unwinder->rules, (uintptr_t)binary + abi->word_bytes, offset);
@@ -67,15 +73,18 @@ u32 ev5_unwind_link_word(struct ev5_unwinder *unwinder, const struct ev5_process
 			 const struct ev5prof_sample *sample, u64 pc)
 {
 	const struct ev5_abi *abi = abi_of(sample);
-	const struct ev5_rule *rule = rule_at(unwinder, process, pc, abi);
-	s64 bytes;
+	const struct ev5_area *area = ev5_process_area(process, pc);
+	struct ev5_binary *binary = binary_of(process, area);
+	u64 offset, address, *known;
 
-	if (!rule || !rule->known || rule->outermost || rule->signal_frame)
+	if (!binary)
 		return 0;
-	if (HAS_LINK_REGISTER)
-		return !rule->return_address_saved;
-	bytes = ev5_rule_frame_bytes(rule, abi);
-	return bytes > 0 ? ev5_min(bytes / abi->word_bytes, UINT32_MAX) : 0;
+	offset = pc - area->start + area->offset;
+	known = ev5_map_at(&unwinder->link_words, (uintptr_t)binary + abi->word_bytes, offset);
+	if (!*known)
+		*known = 1 + (ev5_binary_address(binary, offset, &address) ?
+			      ev5_return_address_word(binary, address, abi) : 0);
+	return *known - 1;
 }
 
 /* For code without unwind tables, which is mostly a JIT's. */
@@ -100,7 +109,7 @@ static bool step_out(const struct ev5_rule *rule, struct ev5_frame *frame, bool 
 	if (rule->known)
 		return ev5_rule_apply(rule, frame) && frame->registers[frame->abi->sp] >= sp + !interrupted;
 	/* Without tables, interrupted code is taken for a stub, such as the PLT's. */
-	if (HAS_LINK_REGISTER && interrupted && rule != &no_rule) {
+	if (native.has_link_register && interrupted && rule != &no_rule) {
 		frame->pc = frame->registers[frame->abi->return_address];
 		return true;
 	}
@@ -158,7 +167,7 @@ bool ev5_unwind(struct ev5_unwinder *unwinder, const struct ev5_process *process
 	struct ev5_frame frame = { abi_of(sample), pc };
 
 	unwinder->callers.count = 0;
-	if (HAS_LINK_REGISTER && frame.abi == &ia32)
+	if (native.has_link_register && frame.abi == &ia32)
 		return false;
 	if (!registers || !stack || registers->length < native.registers)
 		return whole;

@@ -16,6 +16,8 @@ struct ev5_unwinder {
 	size_t max_depth;
 	/* An object and an offset to the rule for leaving the code there. */
 	struct ev5_map rules;
+	/* The same to one more than the word of its return address. */
+	struct ev5_map link_words;
 	/* The last sample's, innermost first. */
 	DECLARE_ARRAY(struct ev5_caller) callers;
 };

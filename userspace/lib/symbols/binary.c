@@ -63,7 +63,7 @@ static struct ev5_binary *open_fd(int fd, const char *path)
 		return NULL;
 	binary = ev5_alloc(1, sizeof(*binary));
 	binary->fd = fd;
-	binary->path = ev5_format("%s", path);
+	binary->path = ev5_copy(path);
 	elf_version(EV_CURRENT);
 	binary->elf = elf_begin(fd, ELF_C_READ, NULL);
 	if (fstat(fd, &status) || !gelf_getehdr(binary->elf, &header)) {

@@ -49,10 +49,8 @@ static void read_register_rule(struct ev5_rule *rule, Dwarf_Frame *frame, u8 num
 		return;
 	if (count)
 		*ev5_push(&rule->saved) = copy_expression(ops, count, number);
-	if (number == abi->return_address) {
-		rule->return_address_saved = count;
+	if (number == abi->return_address)
 		rule->outermost = !count && ops;
-	}
 }
 
 struct ev5_rule *ev5_rule_create(struct ev5_binary *binary, u64 address, const struct ev5_abi *abi)
@@ -82,13 +80,34 @@ void ev5_rule_free(struct ev5_rule *rule)
 	free(rule);
 }
 
-s64 ev5_rule_frame_bytes(const struct ev5_rule *rule, const struct ev5_abi *abi)
+static u32 return_address_word(Dwarf_Frame *frame, const struct ev5_abi *abi)
 {
-	const Dwarf_Op *op = rule->cfa.ops;
+	Dwarf_Op room[3], *cfa, *saved;
+	size_t cfa_count, saved_count;
+	bool signal_frame;
 
-	if (rule->cfa.count != 1 || op->atom != DW_OP_bregx || op->number != abi->sp)
-		return -1;
-	return (s64)op->number2;
+	if (dwarf_frame_info(frame, NULL, NULL, &signal_frame) != abi->return_address ||
+	    signal_frame || dwarf_frame_cfa(frame, &cfa, &cfa_count) || !cfa_count)
+		return 0;
+	if (!abi->has_link_register &&
+	    (cfa_count != 1 || cfa->atom != DW_OP_bregx || cfa->number != abi->sp))
+		return 0;
+	/* The outermost frame has none. */
+	if (dwarf_frame_register(frame, abi->return_address, room, &saved, &saved_count) ||
+	    (!saved_count && saved))
+		return 0;
+	if (abi->has_link_register)
+		return !saved_count;
+	return (s64)cfa->number2 > 0 ? ev5_min(cfa->number2 / abi->word_bytes, INT32_MAX) : 0;
+}
+
+u32 ev5_return_address_word(struct ev5_binary *binary, u64 address, const struct ev5_abi *abi)
+{
+	Dwarf_Frame *frame = find_frame(binary, address);
+	u32 word = frame ? return_address_word(frame, abi) : 0;
+
+	free(frame);
+	return word;
 }
 
 bool ev5_frame_read(const struct ev5_frame *frame, u64 address, u64 *word)

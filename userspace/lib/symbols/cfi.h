@@ -14,6 +14,7 @@ struct ev5_abi {
 	u8 sp;
 	u8 fp;
 	u8 return_address;
+	bool has_link_register;
 };
 
 /* A frame's registers, and the copy of the stack that they point into. */
@@ -37,7 +38,6 @@ struct ev5_rule {
 	bool known;
 	bool outermost;
 	bool signal_frame;
-	bool return_address_saved;
 	struct ev5_expression cfa;
 	DECLARE_ARRAY(struct ev5_expression) saved;
 };
@@ -46,8 +46,11 @@ struct ev5_rule {
 struct ev5_rule *ev5_rule_create(struct ev5_binary *binary, u64 address, const struct ev5_abi *abi);
 void ev5_rule_free(struct ev5_rule *rule);
 bool ev5_rule_apply(const struct ev5_rule *rule, struct ev5_frame *frame);
-/* How far above the stack pointer the frame begins, or -1 if that is not fixed. */
-s64 ev5_rule_frame_bytes(const struct ev5_rule *rule, const struct ev5_abi *abi);
+/*
+ * Where the code at @address has its return address, if no frame pointer is needed to find it:
+ * 1 for the link register, or without one the word on the stack, from 1. Otherwise 0.
+ */
+u32 ev5_return_address_word(struct ev5_binary *binary, u64 address, const struct ev5_abi *abi);
 bool ev5_frame_read(const struct ev5_frame *frame, u64 address, u64 *word);
 
 #endif

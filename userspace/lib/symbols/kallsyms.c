@@ -17,6 +17,16 @@ struct modules {
 	size_t capacity;
 };
 
+/* Holds the lines of one address, until the next address shows whether they are needed. */
+struct sieve {
+	const struct ev5_stretch *wanted;
+	const struct ev5_stretch *end;
+	DECLARE_ARRAY(char) lines;
+	u64 address;
+	/* Whether the symbols before were wanted, which these end. */
+	bool ends_wanted;
+};
+
 char *ev5_read_modules(void)
 {
 	FILE *file = fopen("/proc/modules", "re");
@@ -25,7 +35,7 @@ char *ev5_read_modules(void)
 
 	if (!file || getdelim(&text, &size, '\0', file) < 0) {
 		free(text);
-		text = ev5_format("%s", "");
+		text = ev5_copy("");
 	}
 	if (file)
 		fclose(file);
@@ -90,8 +100,7 @@ static bool ends_text(const char *name)
 	       !strncmp(name, "__pfx_", strlen("__pfx_")) || is_boundary(name);
 }
 
-/* Returns the symbol's address, or zero if it has a module. */
-static u64 add_line(struct ev5_symtab *symtab, char *line, const struct modules *modules)
+static void add_line(struct ev5_symtab *symtab, char *line, const struct modules *modules)
 {
 	char *name, *owner;
 	u64 address = strtoull(line, &name, 16);
@@ -99,8 +108,6 @@ static u64 add_line(struct ev5_symtab *symtab, char *line, const struct modules 
 	struct ev5_range *range;
 	bool is_code;
 
-	if (!address || strlen(name) < 4)
-		return 0;
 	is_code = strchr("tTwW", name[1]);
 	owner = name + 3 + strcspn(name + 3, "\t\n");
 	if (*owner == '\t') {
@@ -109,8 +116,6 @@ static u64 add_line(struct ev5_symtab *symtab, char *line, const struct modules 
 		is_code &= module && address - module->start < module->size;
 	}
 	*owner = '\0';
-	if (name[3] == '$')
-		return 0;
 	is_code &= !ends_text(name + 3);
 	/* What is no function still ends the one before it. */
 	range = ev5_symtab_add(symtab, address, address, is_code ? name + 3 : NULL);
@@ -119,8 +124,7 @@ static u64 add_line(struct ev5_symtab *symtab, char *line, const struct modules 
 	if (is_code)
 		range->end = module ? module->start + module->size : UINT64_MAX;
 	if (is_code && module)
-		range->module = ev5_format("%s", module->name);
-	return module ? 0 : address;
+		range->module = ev5_copy(module->name);
 }
 
 bool ev5_kernel_text(u64 *start, u64 *end)
@@ -143,29 +147,89 @@ bool ev5_kernel_text(u64 *start, u64 *end)
 	return *start && *start < *end;
 }
 
-static bool any_module_below(const struct modules *modules, u64 address)
+static bool wants_a_module(const struct sieve *sieve, const struct modules *modules)
 {
-	ev5_each(module, modules)
-		if (module->start <= address)
+	ev5_each(module, modules) {
+		size_t below = ev5_rank(sieve->wanted, sieve->end - sieve->wanted, sizeof(*sieve->wanted),
+					module->start + module->size);
+
+		if (below && sieve->wanted[below - 1].end > module->start)
 			return true;
+	}
 	return false;
 }
 
-bool ev5_symtab_load_kernel(struct ev5_symtab *symtab, u64 highest, const char *modules_before)
+/* Zero for a line that is no symbol. Spelt out, as strtoull() would be most of a line's cost. */
+static u64 symbol_address(const char *line, size_t length)
 {
-	struct modules modules = steady_modules(modules_before);
-	bool needs_modules = any_module_below(&modules, highest);
-	FILE *file = fopen("/proc/kallsyms", "re");
+	const char *next = line;
+	u64 address = 0;
+
+	for (; *next > ' '; next++)
+		address = address << 4 | ((*next & 15) + 9 * (*next >> 6));
+	return length > (size_t)(next - line) + 3 && next[3] != '$' ? address : 0;
+}
+
+/* Adds the held lines if they are needed, now that their symbols are known to end at @until. */
+static void sift(struct sieve *sieve, struct ev5_symtab *symtab, u64 until)
+{
+	bool wanted;
+
+	while (sieve->wanted < sieve->end && sieve->wanted->end <= sieve->address)
+		sieve->wanted++;
+	wanted = sieve->wanted < sieve->end && sieve->wanted->start < until;
+	for (size_t at = 0; (wanted || sieve->ends_wanted) && at < sieve->lines.count;) {
+		char *line = sieve->lines.at + at;
+
+		at += strlen(line) + 1;
+		add_line(symtab, line, &(struct modules){});
+	}
+	sieve->ends_wanted = wanted;
+	sieve->lines.count = 0;
+	sieve->address = until;
+}
+
+static void hold_line(struct sieve *sieve, const char *line, size_t length)
+{
+	ev5_reserve(&sieve->lines, sieve->lines.count + length + 1);
+	memcpy(sieve->lines.at + sieve->lines.count, line, length + 1);
+	sieve->lines.count += length + 1;
+}
+
+/* The kernel's own symbols come first and in order, and are slow to read. */
+static void read_symbols(struct ev5_symtab *symtab, FILE *file, struct sieve *sieve,
+			 const struct modules *modules)
+{
+	bool to_the_end = wants_a_module(sieve, modules);
 	char *line = NULL;
+	ssize_t length;
 	size_t size;
 
-	/* The kernel's own symbols come first and in order, and are slow to read. */
-	while (file && getline(&line, &size, file) > 0)
-		if (add_line(symtab, line, &modules) > highest && !needs_modules)
-			break;
-	if (file)
-		fclose(file);
+	while ((to_the_end || sieve->wanted < sieve->end) && (length = getline(&line, &size, file)) > 0) {
+		u64 address = symbol_address(line, length);
+
+		if (!address)
+			continue;
+		if (!memchr(line, '\t', length)) {
+			if (address != sieve->address)
+				sift(sieve, symtab, address);
+			hold_line(sieve, line, length);
+		} else if (to_the_end) {
+			add_line(symtab, line, modules);
+		}
+	}
+	sift(sieve, symtab, UINT64_MAX);
 	free(line);
+}
+
+bool ev5_symtab_load_kernel(struct ev5_symtab *symtab, FILE *kallsyms,
+			    const struct ev5_stretch *wanted, size_t count, const char *modules_before)
+{
+	struct modules modules = steady_modules(modules_before);
+	struct sieve sieve = { wanted, wanted + count };
+
+	read_symbols(symtab, kallsyms, &sieve, &modules);
+	free(sieve.lines.at);
 	free(modules.at);
 	ev5_symtab_seal(symtab);
 	return symtab->ranges.count;

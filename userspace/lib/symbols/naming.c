@@ -32,21 +32,45 @@ u64 *ev5_symbols_by_location(const struct ev5_profile *profile)
 	return symbols;
 }
 
+/* A table that is kept must answer for any address. */
+static bool read_kallsyms(struct naming *naming, struct ev5_symtab *symtab,
+			  const struct unnamed *first, size_t count)
+{
+	struct ev5_stretch *wanted = ev5_alloc(count, sizeof(*wanted));
+	FILE *file = fopen("/proc/kallsyms", "re");
+	bool found;
+
+	for (size_t i = 0; i < count; i++)
+		wanted[i] = (struct ev5_stretch){ first[i].address, first[i].address + first[i].bytes };
+	if (naming->images->keeps_symtabs) {
+		wanted[0] = (struct ev5_stretch){ 0, UINT64_MAX };
+		count = 1;
+	}
+	found = file && ev5_symtab_load_kernel(symtab, file, wanted, count, naming->modules);
+	if (file)
+		fclose(file);
+	free(wanted);
+	return found;
+}
+
 static void load_kernel(struct naming *naming, struct ev5_symtab *symtab,
-			const struct ev5_object *object, u64 highest)
+			const struct unnamed *first, size_t count)
 {
 	struct ev5_profile *profile = naming->profile;
+	const struct ev5_object *object = ev5_object_at(profile, first->object);
 
 	if (!naming->modules)
 		return;
 	if (strcmp(ev5_text(profile, object->build_id), ev5_boot_id()) != 0)
 		ev5_profile_note(profile, "the kernel's functions have no names: the profile lacks them, and is from another boot");
-	else if (!ev5_symtab_load_kernel(symtab, highest, naming->modules))
+	else if (!read_kallsyms(naming, symtab, first, count))
 		ev5_profile_note(profile, "the kernel's functions have no names: /proc/kallsyms hides their addresses (see kernel.kptr_restrict)");
 }
 
-static void load_symtab(struct naming *naming, struct ev5_symtab *symtab, u64 id, u64 highest)
+static void load_symtab(struct naming *naming, struct ev5_symtab *symtab,
+			const struct unnamed *first, size_t count)
 {
+	u64 id = first->object;
 	const struct ev5_object *object = ev5_object_at(naming->profile, id);
 	struct ev5_binary *binary = ev5_images_binary(naming->images, id);
 	FILE *jit_map = ev5_image_of(naming->images, id)->jit_map;
@@ -54,7 +78,7 @@ static void load_symtab(struct naming *naming, struct ev5_symtab *symtab, u64 id
 	if (binary)
 		ev5_symtab_load_elf(symtab, binary);
 	else if (object->kind == EV5_OBJECT_KERNEL)
-		load_kernel(naming, symtab, object, highest);
+		load_kernel(naming, symtab, first, count);
 	else if (jit_map && !fseek(jit_map, 0, SEEK_SET) && ev5_symtab_load_jit(symtab, jit_map))
 		ev5_profile_note(naming->profile, "a JIT map gives some addresses several names; those are left unnamed");
 }
@@ -96,8 +120,7 @@ static void name_object(struct naming *naming, const struct unnamed *first, size
 	struct ev5_symtab *symtab = image->symtab ?: ev5_alloc(1, sizeof(*symtab));
 
 	if (!image->symtab)
-		load_symtab(naming, symtab, first->object,
-			    keep ? UINT64_MAX : first[count - 1].address + first[count - 1].bytes);
+		load_symtab(naming, symtab, first, count);
 	for (const struct unnamed *next = first; next < first + count; next++) {
 		const struct ev5_range *range = find_range(naming, symtab, next);
 

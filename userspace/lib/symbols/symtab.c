@@ -10,7 +10,7 @@ struct ev5_range *ev5_symtab_add(struct ev5_symtab *symtab, u64 start, u64 end, 
 	*range = (struct ev5_range){
 		.start = start,
 		.end = end,
-		.name = name ? ev5_format("%s", name) : NULL,
+		.name = name ? ev5_copy(name) : NULL,
 		.sized = true,
 	};
 	return range;

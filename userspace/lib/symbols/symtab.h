@@ -25,6 +25,11 @@ struct ev5_range {
 	bool sized;
 };
 
+struct ev5_stretch {
+	u64 start;
+	u64 end;
+};
+
 /* Valid when zeroed. */
 struct ev5_symtab {
 	DECLARE_ARRAY(struct ev5_range) ranges;
@@ -41,8 +46,9 @@ void ev5_symtab_free(struct ev5_symtab *symtab);
 
 /* Each of these fills and seals a table. */
 void ev5_symtab_load_elf(struct ev5_symtab *symtab, struct ev5_binary *binary);
-/* Needs no symbols above @highest. False if the kernel hides its addresses. */
-bool ev5_symtab_load_kernel(struct ev5_symtab *symtab, u64 highest, const char *modules_before);
+/* It answers only for the @wanted, which are in order. False if the kernel hides its addresses. */
+bool ev5_symtab_load_kernel(struct ev5_symtab *symtab, FILE *kallsyms,
+			    const struct ev5_stretch *wanted, size_t count, const char *modules_before);
 /* Returns how many entries it left out, because they disagree about an address. */
 size_t ev5_symtab_load_jit(struct ev5_symtab *symtab, FILE *map);
 

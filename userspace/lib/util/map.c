@@ -95,7 +95,7 @@ u64 ev5_intern(struct ev5_strings *strings, const char *text)
 		u64 *id = ev5_map_at(&strings->index, hash, arrival);
 
 		if (!*id) {
-			*ev5_push(&strings->texts) = ev5_format("%s", text);
+			*ev5_push(&strings->texts) = ev5_copy(text);
 			*id = strings->texts.count;
 			return *id;
 		}

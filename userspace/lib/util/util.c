@@ -60,6 +60,11 @@ void *ev5_grow(void *items, size_t *capacity, size_t wanted, size_t size)
 	return items;
 }
 
+char *ev5_copy(const char *text)
+{
+	return allocated(strdup(text));
+}
+
 char *ev5_format_list(const char *format, va_list args)
 {
 	char *text;

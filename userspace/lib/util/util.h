@@ -38,6 +38,7 @@ __never_null void *ev5_alloc(size_t count, size_t size);
 __never_null void *ev5_grow(void *items, size_t *capacity, size_t wanted, size_t size);
 /* Does not zero the room that it adds, which so costs no memory until it is used. */
 __never_null void *ev5_grow_unset(void *items, size_t *capacity, size_t wanted, size_t size);
+__never_null char *ev5_copy(const char *text);
 __never_null __printf(1, 2) char *ev5_format(const char *format, ...);
 __never_null __printf(1, 0) char *ev5_format_list(const char *format, va_list args);
 

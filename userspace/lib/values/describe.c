@@ -162,7 +162,7 @@ static struct ev5_words brief_words(const struct ev5_value_table *table)
 
 char *ev5_operands_brief(const struct ev5_profile *profile, const struct ev5_site_values *site)
 {
-	char *line = ev5_format("%s", "");
+	char *line = ev5_copy("");
 
 	ev5_each(table, &site->tables) {
 		struct ev5_words words = brief_words(table);

@@ -103,7 +103,7 @@ static struct site *create_site(struct ev5_values *values, u32 source, u64 locat
 	if (!decoded)
 		return site;
 	ev5_disassemble_code(&values->disassembler, &code, &instruction);
-	site->instruction = ev5_format("%s", instruction.text);
+	site->instruction = ev5_copy(instruction.text);
 	ev5_each(input, &inputs)
 		site->at[site->count++] = (struct operand){
 			*input, { .operand = { .type = input->type, .bits = input->bits } }

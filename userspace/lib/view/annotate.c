@@ -58,7 +58,7 @@ static void read_source(struct listing *listing, char *path, const struct ev5_bi
 		line[strcspn(line, "\r\n")] = '\0';
 		for (char *tab = line; (tab = strchr(tab, '\t'));)
 			*tab = ' ';
-		*ev5_push(&listing->source) = ev5_format("%s", line + strspn(line, " "));
+		*ev5_push(&listing->source) = ev5_copy(line + strspn(line, " "));
 	}
 	free(line);
 	fclose(file);

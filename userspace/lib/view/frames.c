@@ -67,7 +67,7 @@ static u32 function_for(struct ev5_view *view, u64 location, u64 name, u64 addre
 	if (name)
 		function.name = ev5_demangle(ev5_text(profile, name));
 	else if (is_mark)
-		function.name = ev5_format("%s", ev5_text(profile, function.object_name));
+		function.name = ev5_copy(ev5_text(profile, function.object_name));
 	else
 		function.name = ev5_format("%s+0x%llx", ev5_text(profile, function.object_name), address);
 	*ev5_push(&view->functions) = function;
