@@ -313,6 +313,19 @@ TEST_F_TIMEOUT(failing, large_buffers_give_back_their_pages_and_their_quota, 300
 	EXPECT_TRUE(log_is_clean(self->log));
 }
 
+/* From memory, since 9p takes a failed lookup for a missing file, and remembers that. */
+static int load_failing(int countdown, int nth)
+{
+	static char image[16 * MIB];
+	static ssize_t size;
+
+	if (!size)
+		size = read(open(getenv("EV5PROF_KO"), O_RDONLY), image, sizeof(image));
+	MUST(size > 0 && !unload());
+	arm(countdown, nth);
+	return syscall(SYS_init_module, image, size, "") ? errno : 0;
+}
+
 /* The module's own code runs last. What comes before is the kernel's loader. */
 TEST_F_TIMEOUT(failing, loading, 300)
 {
@@ -320,16 +333,11 @@ TEST_F_TIMEOUT(failing, loading, 300)
 	int steps, errors = 0;
 
 	ASSERT_EQ(0, load(""));
-	ASSERT_EQ(0, unload());
-	arm(self->countdown, plenty);
-	ASSERT_EQ(0, load(""));
+	ASSERT_EQ(0, load_failing(self->countdown, plenty));
 	steps = plenty - disarm(self->countdown);
 	for (int nth = steps - own_steps; nth <= steps; nth++) {
-		int err;
+		int err = load_failing(self->countdown, nth);
 
-		ASSERT_EQ(0, unload());
-		arm(self->countdown, nth);
-		err = load("");
 		disarm(self->countdown);
 		EXPECT_TRUE(!err || err == ENOMEM) TH_LOG("failure %d: %s", nth, strerror(err));
 		if (err)
