@@ -70,5 +70,7 @@ with_ev5prof() {
 		"$(calculate %.2f "$(stat -c %s ev5prof.data) / $(awk 'END { print $2 }' log)")"
 }
 
+# A program's work depends a little on its addresses, which would show as a profiler's cost.
+echo 0 >/proc/sys/kernel/randomize_va_space
 SHARED=$PWD
 cd "$(mktemp -d)" || exit
