@@ -4,8 +4,8 @@ ccflags-y := -I$(src)/uapi -I$(src)/kmod
 ccflags-y += -DEV5PROF_VERSION='$(shell sed -n "s/^PACKAGE_VERSION=//p" $(src)/dkms.conf)'
 
 ev5prof-y := kmod/main.o \
-	kmod/hal/interval.o kmod/hal/sources.o kmod/hal/control.o \
-	kmod/hal/counter.o kmod/hal/overflow.o kmod/hal/throttle.o \
+	kmod/hal/interval.o kmod/hal/sources.o kmod/hal/control.o kmod/hal/program.o \
+	kmod/hal/holds.o kmod/hal/counter.o kmod/hal/overflow.o kmod/hal/throttle.o \
 	kmod/backend/pmctr.o kmod/backend/pmctr_driver.o kmod/backend/emu.o \
 	kmod/backend/emu_rate.o kmod/backend/emu_feed.o \
 	kmod/backend/pmu.o kmod/backend/pmu_events.o \
