@@ -26,6 +26,7 @@ struct period {
  * @event: the perf event, while it runs
  * @tally: the HAL's side of it
  * @scale: the event's units per event of the model, shifted by SCALE_SHIFT
+ * @stride_length: the usual distance between interrupts, in the event's unit
  * @accounted: the part of the event's count that the HAL has been told of
  * @last_count: the event's count at the last interrupt
  * @last_time: when that was
@@ -36,6 +37,7 @@ struct pmu_counter {
 	struct perf_event *event;
 	struct ev5_tally *tally;
 	u64 scale;
+	u64 stride_length;
 	u64 accounted;
 	u64 last_count;
 	u64 last_time;
@@ -61,19 +63,19 @@ static struct period next_period(const struct pmu_counter *counter)
 /* perf_event_period() sleeps, so the handler writes the field that it would. */
 static void queue_next_period(struct pmu_counter *counter)
 {
-	unsigned int i;
+	struct period next = next_period(counter);
 
-	for (i = 0; i < counter->lag; i++)
-		counter->queue[i] = counter->queue[i + 1];
-	counter->queue[i] = next_period(counter);
-	counter->event->hw.sample_period = counter->queue[i].length;
+	/* Whatever the lag, as a loop would become a call of memmove(). */
+	counter->queue[0] = counter->queue[1];
+	counter->queue[1] = counter->queue[MAX_LAG];
+	counter->queue[counter->lag] = next;
+	counter->event->hw.sample_period = next.length;
 }
 
 /* perf drops the periods that a late interrupt overran, but its count keeps them. */
 static u64 late_overflows(struct pmu_counter *counter, u64 count)
 {
-	u64 stride = ev5_tally_stride(counter->tally);
-	u64 length = in_event_units(counter, stride << counter->tally->event_shift);
+	u64 length = counter->stride_length;
 	s64 behind;
 
 	counter->accounted += counter->queue[0].length;
@@ -81,7 +83,7 @@ static u64 late_overflows(struct pmu_counter *counter, u64 count)
 	if (likely(behind < (s64)length))
 		return 0;
 	counter->accounted += rounddown(behind, length);
-	return behind / length * stride;
+	return behind / length * ev5_tally_stride(counter->tally);
 }
 
 /* A hardware counter tells how many events ago it overflowed, and so about how long. */
@@ -162,6 +164,7 @@ static void prepare(struct pmu_counter *counter, struct ev5_tally *tally,
 		counter->scale = mul_u64_u64_div_u64(ev5_pmu_units_per_ms(&offer->counted) *
 						     ev5_machine.cycle_ps,
 						     BIT_ULL(SCALE_SHIFT), PS_PER_MS);
+	counter->stride_length = in_event_units(counter, ev5_tally_stride(tally) << tally->event_shift);
 	first = next_period(counter);
 	first.length = ALIGN(first.length, FIRST_PERIOD_UNIT);
 	for (i = 0; i <= counter->lag; i++)
