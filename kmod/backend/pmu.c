@@ -29,7 +29,7 @@ struct period {
  * @stride_length: the usual distance between interrupts, in the event's unit
  * @accounted: the part of the event's count that the HAL has been told of
  * @last_count: the event's count at the last interrupt
- * @last_time: when that was
+ * @hit: where and when that was
  * @lag: how many periods go by before a new length takes effect
  * @queue: the period under way, and @lag more
  */
@@ -40,7 +40,7 @@ struct pmu_counter {
 	u64 stride_length;
 	u64 accounted;
 	u64 last_count;
-	u64 last_time;
+	struct ev5_hit hit;
 	unsigned int lag;
 	struct period queue[MAX_LAG + 1];
 };
@@ -99,7 +99,7 @@ static u64 lateness_ns(const struct pmu_counter *counter, u64 count, u64 now)
 		return 0;
 	overshoot = max_t(s64, hw->last_period - local64_read(&hw->period_left),
 			  events - counter->queue[0].length);
-	return mul_u64_u64_div_u64(now - counter->last_time, clamp(overshoot, 0LL, events), events);
+	return mul_u64_u64_div_u64(now - counter->hit.time, clamp(overshoot, 0LL, events), events);
 }
 
 /* Runs in NMI for hardware events, and can run with interrupts on for software ones. */
@@ -108,28 +108,26 @@ static void pmu_interrupt(struct perf_event *event, struct perf_sample_data *dat
 {
 	struct pmu_counter *counter = event->overflow_handler_context;
 	struct ev5_tally *tally = counter->tally;
-	u64 count = local64_read(&event->count);
-	struct ev5_hit hit = {
-		.regs = regs,
-		.pc = instruction_pointer(regs),
-		.mode = user_mode(regs) ? EV5PROF_MODE_USER : EV5PROF_MODE_KERNEL,
-		.precise = event->attr.precise_ip,
-		.software = counter->lag == MAX_LAG,
-	};
+	struct ev5_hit *hit = &counter->hit;
 	unsigned long flags;
+	u64 count, now;
 
 	local_irq_save(flags);
-	hit.time = ktime_get_mono_fast_ns();
-	if (ev5_throttle_measures(&tally->throttle))
-		hit.late_ns = lateness_ns(counter, count, hit.time);
+	now = ktime_get_mono_fast_ns();
+	count = local64_read(&event->count);
+	if (unlikely(ev5_throttle_measures(&tally->throttle)))
+		hit->late_ns = lateness_ns(counter, count, now);
 	counter->last_count = count;
-	counter->last_time = hit.time;
+	hit->time = now;
+	hit->regs = regs;
+	hit->pc = instruction_pointer(regs);
+	hit->mode = user_mode(regs) ? EV5PROF_MODE_USER : EV5PROF_MODE_KERNEL;
 	if (unlikely(event->hw.interrupts == PERF_THROTTLED)) {
 		tally->skips.perf_throttles++;
 		tally->skipped = true;
 	}
 	ev5_overflow(tally, ev5_tally_span(tally) + counter->queue[0].extra,
-		     late_overflows(counter, count), &hit);
+		     late_overflows(counter, count), hit);
 	queue_next_period(counter);
 	local_irq_restore(flags);
 }
@@ -157,9 +155,10 @@ static void prepare(struct pmu_counter *counter, struct ev5_tally *tally,
 	*counter = (struct pmu_counter){
 		.tally = tally,
 		.scale = BIT_ULL(SCALE_SHIFT),
-		.last_time = ktime_get_mono_fast_ns(),
+		.hit.time = ktime_get_mono_fast_ns(),
 		.lag = lag_of(&offer->counted),
 	};
+	counter->hit.software = counter->lag == MAX_LAG;
 	if (offer->keeps_time)
 		counter->scale = mul_u64_u64_div_u64(ev5_pmu_units_per_ms(&offer->counted) *
 						     ev5_machine.cycle_ps,
@@ -203,6 +202,7 @@ static int try_start(unsigned int cpu, unsigned int index, const struct ev5_offe
 		return cpu_active(cpu) ? EV5PROF_CPU_REFUSED : EV5PROF_CPU_OFFLINE;
 	}
 	counter->event = event;
+	counter->hit.precise = event->attr.precise_ip;
 	perf_event_enable(event);
 	if (pmu_starved(cpu, index)) {
 		pmu_stop(cpu, index);

@@ -56,10 +56,11 @@ static void add_totals(struct ev5prof_query *query)
 	for_each_possible_cpu(cpu) {
 		const struct ev5_totals *totals = per_cpu_ptr(&ev5_totals[query->source], cpu);
 
-		query->interrupts += READ_ONCE(totals->interrupts);
+		query->interrupts += READ_ONCE(totals->ticks);
 		query->samples += READ_ONCE(totals->samples);
 		query->strays += READ_ONCE(totals->strays);
 	}
+	query->interrupts += query->samples + query->strays;
 }
 
 static int query_locked(const struct ev5_caller *caller, struct ev5prof_query *query,

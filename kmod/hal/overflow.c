@@ -47,7 +47,6 @@ void ev5_overflow_slowly(struct ev5_tally *tally, u64 planned, u64 late, const s
 {
 	u64 reload = READ_ONCE(tally->reload);
 
-	tally->totals->interrupts++;
 	if (unlikely(!reload)) {
 		tally->totals->strays++;
 		return;
@@ -56,6 +55,8 @@ void ev5_overflow_slowly(struct ev5_tally *tally, u64 planned, u64 late, const s
 		ev5_take_sample(tally, hit);
 		tally->skips = (struct ev5_skips){};
 		tally->skipped = false;
+	} else {
+		tally->totals->ticks++;
 	}
 	ev5_pace(tally, hit);
 }

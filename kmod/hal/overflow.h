@@ -37,10 +37,10 @@ struct ev5_skips {
 	u64 perf_throttles;
 };
 
-/* A source's history on one CPU. */
+/* A source's interrupts on one CPU, by what came of them. */
 struct ev5_totals {
-	u64 interrupts;
 	u64 samples;
+	u64 ticks;
 	u64 strays;
 };
 
@@ -114,7 +114,7 @@ static __always_inline void ev5_tally_draw_period(struct ev5_tally *tally)
 {
 	u64 period;
 
-	tally->random = tally->random * 6364136223846793005ULL + 1442695040888963407ULL;
+	tally->random = tally->random * 6364136223846793005ULL + 1;
 	period = tally->events / 2 + mul_u64_u64_shr(tally->random, tally->events + 1, 64);
 	tally->count = ((period - 1) >> tally->event_shift) + 1;
 	tally->preload = (tally->count << tally->event_shift) - period;
@@ -152,7 +152,6 @@ static __always_inline void ev5_overflow(struct ev5_tally *tally, u64 planned, u
 	if (unlikely(planned != tally->count || late || !reload || tally->skipped))
 		return ev5_overflow_slowly(tally, planned, late, hit);
 	tally->count = reload;
-	tally->totals->interrupts++;
 	ev5_take_sample(tally, hit);
 	ev5_pace(tally, hit);
 }

@@ -73,4 +73,9 @@ with_ev5prof() {
 # A program's work depends a little on its addresses, which would show as a profiler's cost.
 echo 0 >/proc/sys/kernel/randomize_va_space
 SHARED=$PWD
+# The guest of another architecture has no perf, and starts in a folder that holds one.
+if [ -x usr/bin/perf ]; then
+	PATH=$PATH:$SHARED/usr/bin
+	export LD_LIBRARY_PATH=$SHARED/usr/lib/aarch64-linux-gnu:$SHARED/lib/aarch64-linux-gnu
+fi
 cd "$(mktemp -d)" || exit

@@ -8,6 +8,9 @@
 #include "profile/file.h"
 
 #define COMPRESSION_LEVEL	1
+/* Samples seldom repeat, so a search for short or distant matches takes time and saves nothing. */
+#define SHORTEST_MATCH		7
+#define MATCH_TABLE_BITS	11
 /* A chunk is written when it passes this, so it stays far below the format's limit. */
 #define CHUNK_BYTES		(1U << 20)
 #define ROWS_PER_ENTRY		8192
@@ -83,10 +86,9 @@ static void write_chunk(struct ev5_writer *writer)
 
 	if (!writer->chunk.count)
 		return;
-	ev5_reserve(&writer->stored, sizeof(header) + size);
+	ev5_reserve_unset(&writer->stored, sizeof(header) + size);
 	stored = writer->stored.at + sizeof(header);
-	size = ZSTD_compressCCtx(writer->zstd, stored, size, writer->chunk.at, writer->chunk.count,
-				 COMPRESSION_LEVEL);
+	size = ZSTD_compress2(writer->zstd, stored, size, writer->chunk.at, writer->chunk.count);
 	writer->chunk.count = 0;
 	if (ZSTD_isError(size)) {
 		writer->error = ENOMEM;
@@ -156,14 +158,20 @@ static void put_new_rows(struct ev5_writer *writer)
 	}
 }
 
-/* Most numbers have one byte, and this loop runs three times for each sample. */
+/* Most numbers have one byte or two, and this loop runs three times for each sample. */
 static u8 *encode_column(u8 *next, const u32 *word, const u32 *end)
 {
 	for (; word < end; word += EV5_SAMPLE_REPEATS) {
-		if (__builtin_expect(*word < 0x80, true))
-			*next++ = *word;
-		else
-			next = encode(next, *word);
+		u32 number = *word;
+
+		if (__builtin_expect(number < 0x80, true)) {
+			*next++ = number;
+		} else if (number < 0x80 * 0x80) {
+			*next++ = number | 0x80;
+			*next++ = number >> 7;
+		} else {
+			next = encode(next, number);
+		}
 	}
 	return next;
 }
@@ -179,8 +187,8 @@ void ev5_writer_take(struct ev5_writer *writer, struct ev5_run *run)
 	if (!run->count)
 		return;
 	put_new_rows(writer);
-	ev5_reserve(entry, COUNT_OF(head) * EV5_MAX_VARINT_BYTES +
-			   run->count * EV5_SAMPLE_REPEATS * MAX_U32_BYTES);
+	ev5_reserve_unset(entry, COUNT_OF(head) * EV5_MAX_VARINT_BYTES +
+				 run->count * EV5_SAMPLE_REPEATS * MAX_U32_BYTES);
 	next = entry->at;
 	for (size_t i = 0; i < COUNT_OF(head); i++)
 		next = encode(next, head[i]);
@@ -250,6 +258,18 @@ int ev5_writer_flush(struct ev5_writer *writer)
 	return writer->error ? ev5_fail_to_write(writer->file.path, writer->error) : 0;
 }
 
+static ZSTD_CCtx *new_compressor(void)
+{
+	ZSTD_CCtx *zstd = ZSTD_createCCtx();
+
+	if (!zstd)
+		return NULL;
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_minMatch, SHORTEST_MATCH);
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_hashLog, MATCH_TABLE_BITS);
+	return zstd;
+}
+
 static struct ev5_writer *begin_file(struct ev5_draft file, struct ev5_profile *profile)
 {
 	struct ev5_file_header header = { .version = EV5_FILE_VERSION };
@@ -258,7 +278,7 @@ static struct ev5_writer *begin_file(struct ev5_draft file, struct ev5_profile *
 	memcpy(header.magic, EV5_FILE_MAGIC, sizeof(header.magic));
 	writer->profile = profile;
 	writer->file = file;
-	writer->zstd = ZSTD_createCCtx();
+	writer->zstd = new_compressor();
 	writer->error = writer->zstd ? 0 : ENOMEM;
 	write_out(writer, &header, sizeof(header));
 	if (!writer->error)

@@ -66,9 +66,34 @@ static void take_sample(struct ev5_session *session, struct ev5_lane *lane,
 			    sample->header.time - session->start_ns);
 }
 
-static bool has_same_words(const void *a, const void *b, size_t words)
+/* The words of a bare sample that hold neither its time nor its PC. */
+struct likeness {
+	u64 header;
+	u64 events;
+	u64 ids;
+	u64 kind;
+};
+
+static inline u64 word_at(const void *field)
 {
-	return !memcmp(a, b, words * sizeof(u64));
+	u64 word;
+
+	memcpy(&word, field, sizeof(word));
+	return word;
+}
+
+static inline struct likeness likeness_of(const struct ev5prof_sample *sample)
+{
+	return (struct likeness){
+		word_at(sample), sample->events, word_at(&sample->pid), word_at(&sample->source)
+	};
+}
+
+/* The header first, since a record of another kind may be shorter. */
+static inline bool is_like(const struct ev5prof_sample *sample, const struct likeness *like)
+{
+	return word_at(sample) == like->header && sample->events == like->events &&
+	       word_at(&sample->pid) == like->ids && word_at(&sample->source) == like->kind;
 }
 
 /*
@@ -78,6 +103,8 @@ static bool has_same_words(const void *a, const void *b, size_t words)
 static const void *take_alike(const struct ev5_session *session, struct ev5_run *run,
 			      const struct ev5prof_sample *last, const void *end, u64 until)
 {
+	const struct likeness like = likeness_of(last);
+	struct ev5_step *steps = session->stacks.steps;
 	const struct ev5_task *task = session->tasks.last;
 	const struct ev5prof_sample *sample = last + 1, *most = sample + (EV5_RUN_SAMPLES - run->count);
 	u32 (*row)[EV5_SAMPLE_REPEATS] = run->samples + run->count;
@@ -86,12 +113,11 @@ static const void *take_alike(const struct ev5_session *session, struct ev5_run 
 
 	end = (const void *)most < end ? most : end;
 	until = ev5_min(until, last->header.time + UINT32_MAX);
-	for (; (const void *)sample < end && has_same_words(sample, last, 1); sample++, row++) {
-		const struct ev5_step *step = ev5_step_for(&session->stacks, epoch, 0, sample->pc);
+	for (; (const void *)sample < end && is_like(sample, &like); sample++, row++) {
+		const struct ev5_step *step = ev5_step_for(steps, epoch, 0, sample->pc);
 		u64 us = (sample->header.time - start_ns) / NS_PER_US;
 
-		if (sample->header.time >= until || !has_same_words(&sample->events, &last->events, 2) ||
-		    !has_same_words(&sample->source, &last->source, 1) ||
+		if (sample->header.time >= until ||
 		    !ev5_step_is(step, epoch, 0, sample->pc, EV5_AT_INSTRUCTION))
 			break;
 		(*row)[EV5_SAMPLE_NODE] = step->node;

@@ -155,10 +155,10 @@ static __noinline u32 find_node(struct ev5_stacks *stacks, struct ev5_process *p
 static inline u32 descend(struct ev5_stacks *stacks, struct ev5_process *process, u32 epoch,
 			  u32 caller, u64 address, enum ev5_location_kind kind)
 {
-	struct ev5_step *step = ev5_step_for(stacks, epoch, caller, address);
+	struct ev5_step *step = ev5_step_for(stacks->steps, epoch, caller, address);
 
 	if (!ev5_step_is(step, epoch, caller, address, kind)) {
-		*step = (struct ev5_step){ address, caller, epoch, kind };
+		*step = (struct ev5_step){ address, .caller = caller, .epoch = epoch, kind };
 		step->node = find_node(stacks, process, step);
 	}
 	return step->node;

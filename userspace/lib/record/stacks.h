@@ -10,8 +10,14 @@
 /* A cached step from a node to a callee: one lookup for what otherwise takes three. */
 struct ev5_step {
 	u64 address;
-	u32 caller;
-	u32 epoch;
+	union {
+		struct {
+			u32 caller;
+			u32 epoch;
+		};
+		/* Both at once, for comparing. */
+		u64 origin;
+	};
 	u32 kind;
 	u32 node;
 };
@@ -58,18 +64,17 @@ u32 ev5_stacks_node(struct ev5_stacks *stacks, u32 caller, const struct ev5_loca
 /* The row of the one object of a kind. */
 u64 ev5_stacks_special(struct ev5_stacks *stacks, enum ev5_object_kind kind);
 
-static inline struct ev5_step *ev5_step_for(const struct ev5_stacks *stacks, u32 epoch, u32 caller,
-					    u64 address)
+static inline struct ev5_step *ev5_step_for(struct ev5_step *steps, u32 epoch, u32 caller, u64 address)
 {
 	u64 key = address + ((u64)caller << 24) + ((u64)epoch << 44);
 
-	return &stacks->steps[key * 0x9e3779b97f4a7c15ULL >> (64 - EV5_STEP_BITS)];
+	return &steps[key * 0x9e3779b97f4a7c15ULL >> (64 - EV5_STEP_BITS)];
 }
 
 static inline bool ev5_step_is(const struct ev5_step *step, u32 epoch, u32 caller, u64 address,
 			       enum ev5_location_kind kind)
 {
-	return step->address == address && step->caller == caller && step->epoch == epoch &&
+	return step->address == address && step->origin == ((u64)epoch << 32 | caller) &&
 	       step->kind == kind;
 }
 
