@@ -14,7 +14,8 @@
 /* A chunk is written when it passes this, so it stays far below the format's limit. */
 #define CHUNK_BYTES		(1U << 20)
 #define ROWS_PER_ENTRY		8192
-#define MAX_U32_BYTES		5
+/* An entry's head is small beside this many buckets. */
+#define SHORTEST_ENTRY		64
 #define MAX_STRING_BYTES	(1U << 20)
 
 struct bytes {
@@ -49,16 +50,23 @@ static u8 *encode(u8 *next, u64 number)
 	return next;
 }
 
+static u8 *room_for(struct bytes *bytes, size_t numbers)
+{
+	ev5_reserve_unset(bytes, bytes->count + numbers * EV5_MAX_VARINT_BYTES);
+	return bytes->at + bytes->count;
+}
+
 static void put_number(struct bytes *bytes, u64 number)
 {
-	ev5_reserve(bytes, bytes->count + EV5_MAX_VARINT_BYTES);
-	bytes->count = encode(bytes->at + bytes->count, number) - bytes->at;
+	u8 *end = encode(room_for(bytes, 1), number);
+
+	bytes->count = end - bytes->at;
 }
 
 static void put_counted(struct bytes *bytes, const void *data, size_t count)
 {
 	put_number(bytes, count);
-	ev5_reserve(bytes, bytes->count + count);
+	ev5_reserve_unset(bytes, bytes->count + count);
 	memcpy(bytes->at + bytes->count, data, count);
 	bytes->count += count;
 }
@@ -128,17 +136,22 @@ static void put_rows(struct ev5_writer *writer, enum ev5_table table, size_t fir
 {
 	size_t width = ev5_schemas[table].width;
 	const u64 *words = writer->profile->tables[table].at + first * width;
+	u8 *next;
 
 	put_number(&writer->entry, count);
 	put_number(&writer->entry, width);
+	next = room_for(&writer->entry, count * width);
 	for (size_t column = 0; column < width; column++) {
-		for (size_t row = 0; row < count; row++) {
-			u64 step = words[row * width + column] -
-				   (row ? words[(row - 1) * width + column] : 0);
+		u64 before = 0;
 
-			put_number(&writer->entry, step << 1 ^ -(step >> 63));
+		for (size_t at = column; at < count * width; at += width) {
+			u64 step = words[at] - before;
+
+			next = encode(next, step << 1 ^ -(step >> 63));
+			before = words[at];
 		}
 	}
+	writer->entry.count = next - writer->entry.at;
 	end_entry(writer, EV5_ENTRY_ROWS + table);
 }
 
@@ -187,9 +200,7 @@ void ev5_writer_take(struct ev5_writer *writer, struct ev5_run *run)
 	if (!run->count)
 		return;
 	put_new_rows(writer);
-	ev5_reserve_unset(entry, COUNT_OF(head) * EV5_MAX_VARINT_BYTES +
-				 run->count * EV5_SAMPLE_REPEATS * MAX_U32_BYTES);
-	next = entry->at;
+	next = room_for(entry, COUNT_OF(head) + run->count * EV5_SAMPLE_REPEATS);
 	for (size_t i = 0; i < COUNT_OF(head); i++)
 		next = encode(next, head[i]);
 	for (size_t column = 0; column < EV5_SAMPLE_REPEATS; column++)
@@ -235,12 +246,23 @@ static void put_buckets(struct ev5_writer *writer, const struct ev5_bucket *firs
 	end_entry(writer, EV5_ENTRY_SAMPLES);
 }
 
+/* They mostly come CPU by CPU, and sorting would then be the dearest part of their way. */
+static bool are_grouped(const struct ev5_bucket *buckets, size_t count)
+{
+	size_t breaks = 0;
+
+	for (size_t i = 1; i < count; i++)
+		breaks += !share_an_entry(&buckets[i - 1], &buckets[i]);
+	return breaks * SHORTEST_ENTRY <= count;
+}
+
 void ev5_writer_take_buckets(struct ev5_writer *writer, u64 ns)
 {
 	typeof(writer->profile->buckets) *buckets = &writer->profile->buckets;
 
 	put_new_rows(writer);
-	ev5_sort(buckets, compare_buckets);
+	if (!are_grouped(buckets->at, buckets->count))
+		ev5_sort(buckets, compare_buckets);
 	for (size_t first = 0, next = 1; next <= buckets->count; next++) {
 		if (next < buckets->count && next - first < ROWS_PER_ENTRY &&
 		    share_an_entry(&buckets->at[first], &buckets->at[next]))

@@ -66,7 +66,7 @@ void ev5_entries_preview(void *context, const struct ev5_change *change)
 
 static void keep_waiting(struct ev5_entries *entries, const struct ev5prof_record *record)
 {
-	ev5_reserve(&entries->waiting, entries->waiting.count + record->size / sizeof(u64));
+	ev5_reserve_unset(&entries->waiting, entries->waiting.count + record->size / sizeof(u64));
 	memcpy(entries->waiting.at + entries->waiting.count, record, record->size);
 	entries->waiting.count += record->size / sizeof(u64);
 }
@@ -90,7 +90,7 @@ static void fetch_table(struct ev5_session *session)
 	struct ev5prof_drain drain;
 
 	do {
-		ev5_reserve(waiting, waiting->count + DRAIN_WORDS);
+		ev5_reserve_unset(waiting, waiting->count + DRAIN_WORDS);
 		drain = (struct ev5prof_drain){
 			.buffer = (uintptr_t)(waiting->at + waiting->count),
 			.bytes = DRAIN_WORDS * sizeof(u64),

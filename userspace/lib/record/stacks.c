@@ -9,12 +9,6 @@
 /* The epochs of addresses that are in no process. A trace has one for each mode. */
 enum { KERNEL_EPOCH = 1, TRACE_EPOCH };
 
-/* Cleared by hand, so that its pages are not faulted in while the program is being sampled. */
-static void *new_cache(size_t count, size_t size)
-{
-	return ev5_grow(NULL, &(size_t){ 0 }, count, size);
-}
-
 void ev5_stacks_init(struct ev5_stacks *stacks, struct ev5_tasks *tasks,
 		     const struct ev5prof_config *config)
 {
@@ -23,8 +17,8 @@ void ev5_stacks_init(struct ev5_stacks *stacks, struct ev5_tasks *tasks,
 		.tasks = tasks,
 		.unwinder.max_depth = config->max_depth,
 		.user_stacks = config->flags & EV5_USER_STACK_FLAGS,
-		.steps = new_cache(1U << EV5_STEP_BITS, sizeof(*stacks->steps)),
-		.skips = new_cache(SKIPS, sizeof(*stacks->skips)),
+		.steps = ev5_alloc_resident(1U << EV5_STEP_BITS, sizeof(*stacks->steps)),
+		.skips = ev5_alloc_resident(SKIPS, sizeof(*stacks->skips)),
 	};
 }
 

@@ -20,7 +20,7 @@ static void enlarge(struct ev5_map *map)
 	struct ev5_map old = *map;
 
 	map->capacity = old.capacity ? 2 * old.capacity : 64;
-	map->slots = ev5_alloc(map->capacity, sizeof(*map->slots));
+	map->slots = ev5_alloc_resident(map->capacity, sizeof(*map->slots));
 	for (size_t i = 0; i < old.capacity; i++)
 		if (old.slots[i].value)
 			*find(map, old.slots[i].a, old.slots[i].b) = old.slots[i];

@@ -60,6 +60,11 @@ void *ev5_grow(void *items, size_t *capacity, size_t wanted, size_t size)
 	return items;
 }
 
+void *ev5_alloc_resident(size_t count, size_t size)
+{
+	return ev5_grow(NULL, &(size_t){ 0 }, count, size);
+}
+
 char *ev5_copy(const char *text)
 {
 	return allocated(strdup(text));

@@ -36,6 +36,8 @@ bool ev5_error_is_misuse(void);
 /* These zero what they allocate, and end the program if memory runs out. */
 __never_null void *ev5_alloc(size_t count, size_t size);
 __never_null void *ev5_grow(void *items, size_t *capacity, size_t wanted, size_t size);
+/* Touches it at once. For a hash table, whose pages would each fault twice, on read and on write. */
+__never_null void *ev5_alloc_resident(size_t count, size_t size);
 /* Does not zero the room that it adds, which so costs no memory until it is used. */
 __never_null void *ev5_grow_unset(void *items, size_t *capacity, size_t wanted, size_t size);
 __never_null char *ev5_copy(const char *text);
