@@ -25,25 +25,31 @@ void ev5_stacks_init(struct ev5_stacks *stacks, struct ev5_tasks *tasks,
 void ev5_stacks_free(struct ev5_stacks *stacks)
 {
 	ev5_unwinder_free(&stacks->unwinder);
-	ev5_map_free(&stacks->locations);
-	ev5_map_free(&stacks->nodes);
+	free(stacks->locations.slots);
+	free(stacks->nodes.slots);
 	free(stacks->steps);
 	free(stacks->skips);
 	free(stacks->path.at);
 }
 
+static inline u64 find_or_add(struct ev5_profile *profile, enum ev5_table table,
+			      struct ev5_index *index, const void *row, size_t bytes)
+{
+	size_t words = bytes / sizeof(u64), count = profile->tables[table].count / words;
+	struct ev5_indexed rows = { profile->tables[table].at, count, bytes, words };
+	u64 id = ev5_index_find(index, rows, row);
+
+	return id < count ? id : ev5_profile_add(profile, table, row);
+}
+
 u32 ev5_stacks_node(struct ev5_stacks *stacks, u32 caller, const struct ev5_location *location)
 {
-	u64 *id = ev5_map_at(&stacks->locations,
-			     location->object << 16 | location->kind << 8 | location->mode,
-			     location->offset);
-	struct ev5_node node = { caller };
+	struct ev5_node node = {
+		caller,
+		find_or_add(stacks->profile, EV5_LOCATIONS, &stacks->locations, location, sizeof(*location))
+	};
 
-	*id = *id ?: ev5_profile_add(stacks->profile, EV5_LOCATIONS, location);
-	node.location = *id;
-	id = ev5_map_at(&stacks->nodes, node.caller, node.location);
-	*id = *id ?: ev5_profile_add(stacks->profile, EV5_NODES, &node);
-	return *id;
+	return find_or_add(stacks->profile, EV5_NODES, &stacks->nodes, &node, sizeof(node));
 }
 
 u64 ev5_stacks_special(struct ev5_stacks *stacks, enum ev5_object_kind kind)

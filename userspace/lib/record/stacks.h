@@ -4,6 +4,7 @@
 #define EV5_STACKS_H
 
 #include "record/unwind.h"
+#include "util/index.h"
 
 #define EV5_STEP_BITS	15
 
@@ -46,8 +47,8 @@ struct ev5_stacks {
 	DECLARE_ARRAY(struct ev5_hop) path;
 	u32 path_epoch;
 	u32 path_root;
-	struct ev5_map locations;
-	struct ev5_map nodes;
+	struct ev5_index locations;
+	struct ev5_index nodes;
 	u32 cut_root;
 	u32 idle_thread;
 	u32 trace_thread;
