@@ -72,6 +72,8 @@ with_ev5prof() {
 
 # A program's work depends a little on its addresses, which would show as a profiler's cost.
 echo 0 >/proc/sys/kernel/randomize_va_space
+# So would khugepaged's, which comes by every ten seconds.
+echo never >/sys/kernel/mm/transparent_hugepage/enabled
 SHARED=$PWD
 # The guest of another architecture has no perf, and starts in a folder that holds one.
 if [ -x usr/bin/perf ]; then
