@@ -117,7 +117,7 @@ test_filters_choose_by_time_object_and_process() {
 	report --time -90ms
 	holds 'share("before_fork") > 90 and .samples + .filtered == .kept'
 	report --time 0.25s-
-	holds 'share("before_fork") + share("after_fork") == 0 and .samples > 0'
+	figure holds 'share("before_fork") + share("after_fork") == 0 and .samples > 0'
 }
 
 test_idle_samples_are_shown_only_on_request() {

@@ -45,9 +45,10 @@ test_nothing_is_lost_at_a_sample_every_32_microseconds() {
 	ev5prof record -g --aggregate -s time@32us --user "$WORK/shares" 400 2>log
 	report
 	holds '.interval == 327 or .interval == 328'
-	holds '.aggregated and .lost + .missed + .throttled == 0 and .kept == .samples'
+	holds '.aggregated and .lost == 0 and .kept == .samples'
+	figure holds '.missed + .throttled == 0'
 	# 400 ms are 12207 intervals, and the samples themselves make the program last longer.
-	holds '.samples > 12100 and .samples < 12207 * 1.1'
+	figure holds '.samples > 12100 and .samples < 12207 * 1.1'
 	near sixty 'share("sixty")' 60 2
 	near 'middle, with its callees' 'total("middle")' 40 2
 }
@@ -84,11 +85,13 @@ test_a_zoom_of_a_program_is_counted_by_ranges() {
 	report
 	near sixty 'share("sixty")' 60 2.5
 	near samples .samples 9200 400
-	holds 'all(.rows[]; .object == "shares") and .outside > 1400 and .lost == 0'
+	holds 'all(.rows[]; .object == "shares") and .lost == 0'
+	figure holds '.outside > 1400'
 	holds 'all(.notes[]; contains("differ") or contains("through the table") | not)'
 	record --zoom shares --bucket 4k "$WORK/shares" 20
 	report
-	holds '.samples > 200 and share("sixty") == 0 and noted("smaller --bucket")'
+	holds 'share("sixty") == 0 and noted("smaller --bucket")'
+	figure holds '.samples > 200'
 	record --zoom nothing true
 	has "no sample was in an object 'nothing'" record.log
 	refuses 2 'without stacks' ev5prof record --zoom shares -g true

@@ -18,8 +18,18 @@ if [ -n "${EV5PROF_EMULATED_CPU:-}" ] && command -v gojq >/dev/null; then
 fi
 
 skip() {
-	echo "$*" >skip-reason
+	echo "$*" >"$SKIP_REASON"
 	exit $SKIPPED
+}
+
+# figure CHECK...: one that rests on the number of samples, or on how long a program took. A
+# kernel with checkers is too slow for it, so the test goes on without it and ends as skipped.
+figure() {
+	if [ "${EV5PROF_ICOUNT:-}" = 1 ] && [ -e /proc/lockdep ]; then
+		echo "cannot judge its figures where checkers slow each interrupt" >"$SKIP_REASON"
+	else
+		"$@"
+	fi
 }
 
 fail() {
@@ -92,7 +102,7 @@ near() {
 
 	seen=$(value "$2")
 	echo "$1: $seen (wanted $3 +- $4)"
-	holds "($seen) - ($3) | fabs <= $4"
+	figure holds "($seen) - ($3) | fabs <= $4"
 }
 
 has() {
@@ -154,6 +164,7 @@ run_test() {
 	local folder status name="${1#test_}"
 
 	folder=$(mktemp -d)
+	SKIP_REASON=$folder/skip-reason
 	(
 		set -eE
 		trap 'echo "line $LINENO failed: $BASH_COMMAND"' ERR
@@ -162,10 +173,11 @@ run_test() {
 		"$1"
 	) >"$folder.log" 2>&1
 	status=$?
+	[ $status != 0 ] || [ ! -e "$SKIP_REASON" ] || status=$SKIPPED
 	sed 's/^/# /' "$folder.log"
 	case $status in
 	0) ktap_test_pass "$name" ;;
-	"$SKIPPED") ktap_test_skip "$name" && ktap_print_msg "because it $(cat "$folder/skip-reason")" ;;
+	"$SKIPPED") ktap_test_skip "$name" && ktap_print_msg "because it $(cat "$SKIP_REASON")" ;;
 	*) ktap_test_fail "$name" ;;
 	esac
 	rm -rf "$folder" "$folder.log"

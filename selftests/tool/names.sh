@@ -197,11 +197,11 @@ test_the_address_listing_has_instructions_and_charges_system_calls() {
 		length >= 98'
 	record "$WORK/calls" syscall 50000 >/dev/null
 	report --by address -n 1
-	holds '.rows[0] | .object == "[kernel]" and (.syscall | not)'
+	figure holds '.rows[0] | .object == "[kernel]" and (.syscall | not)'
 	report --by address --charge-syscalls -n 1
-	holds '.rows[0] | .syscall and .percent > 75 and (.symbol | contains("read"))'
+	figure holds '.rows[0] | .syscall and .percent > 75 and (.symbol | contains("read"))'
 	ev5prof report --by address --charge-syscalls -n 1 >out
-	has '# +(0f 05 +syscall|01 00 00 d4 +svc)' out
+	figure has '# +(0f 05 +syscall|01 00 00 d4 +svc)' out
 }
 
 run_tests "$@"

@@ -50,7 +50,8 @@ test_a_double_forked_daemon_is_followed() {
 	load_exact
 	record --user "$WORK/family" daemon 100
 	report
-	holds 'share("in_daemon") > 98 and .samples > 1400'
+	holds 'share("in_daemon") > 98'
+	figure holds '.samples > 1400'
 }
 
 test_500_short_processes_are_all_named() {

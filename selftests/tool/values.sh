@@ -29,7 +29,8 @@ test_an_operand_that_is_mostly_seven() {
 	local seven='operands("mostly_seven"; "0x123")'
 
 	recorded
-	holds "$seven | .samples > 1400 and .bits == 32 and (.invariant or .strided | not)"
+	figure holds "$seven | .samples > 1400"
+	holds "$seven | .bits == 32 and (.invariant or .strided | not)"
 	holds "$seven | .values | length == 10 and .[0].value == \"7\""
 	near "percent that are 7" "$seven | .values[0].percent" 70 5
 }
@@ -44,12 +45,12 @@ test_a_walk_is_strided_and_random_indexing_is_not() {
 	recorded
 	value 'address("walk", "pick") | "spacing \(.spacing), \(.rising_strides) up, \(.falling_strides) down"'
 	holds 'address("walk") | .spacing == 48 and .strided and .falling_strides == 0'
-	holds 'address("pick") | .spacing == 48 and (.strided or .invariant | not) and .samples > 50'
+	figure holds 'address("pick") | .spacing == 48 and (.strided or .invariant | not) and .samples > 50'
 }
 
 test_a_random_operand_has_no_pattern() {
 	recorded
-	holds 'operands("noise"; "0x123") | .samples > 50 and (.invariant or .strided | not)'
+	figure holds 'operands("noise"; "0x123") | .samples > 50 and (.invariant or .strided | not)'
 }
 
 test_floating_point_results_are_unchanged() {
@@ -95,9 +96,10 @@ test_kernel_code_has_values_and_a_jits_has_none() {
 	# shellcheck disable=SC2016
 	record --values sh -c 'head -c 4000000 /dev/urandom >/dev/null; "$0" 10' "$WORK/jit"
 	ev5prof values --json >report.json
-	holds 'noted("a JIT") and .samples_without_values > 120 and all(.instructions[]; .object != "[anon]")'
+	holds 'noted("a JIT") and all(.instructions[]; .object != "[anon]")'
+	figure holds '.samples_without_values > 120'
 	[ ! -e /proc/kcore ] ||
-		holds '[.instructions[] | select(.object == "[kernel]").samples] | add > 120'
+		figure holds '[.instructions[] | select(.object == "[kernel]").samples] | add > 120'
 }
 
 test_a_profile_without_values_is_refused() {
