@@ -116,4 +116,15 @@ test_a_link_and_a_mode_outlast_an_export() {
 	has ';forty [0-9]+$' private
 }
 
+test_exports_with_kernel_addresses_are_private() {
+	local format
+
+	use first
+	umask 022
+	for format in perf pprof html; do
+		export_as $format -o $format
+	done
+	same "$(stat -c %a perf pprof html | xargs)" '600 600 644'
+}
+
 run_tests "$@"

@@ -16,10 +16,12 @@ static const struct {
 	const char *default_path;
 	/* A command that reads it, if it is not text. */
 	const char *reader;
+	/* Whether it shows where the kernel lies in memory. */
+	bool is_secret;
 } formats[FORMATS] = {
 	[FOLDED] = { ev5_export_folded },
-	[PPROF] = { ev5_export_pprof, "ev5prof.pb.gz", "pprof -top" },
-	[PERF] = { NULL, "perf.data", "perf report -i" },
+	[PPROF] = { ev5_export_pprof, "ev5prof.pb.gz", "pprof -top", .is_secret = true },
+	[PERF] = { NULL, "perf.data", "perf report -i", .is_secret = true },
 	[GMON] = { ev5_export_gmon, "gmon.out", "gprof PROGRAM" },
 	[HTML] = { ev5_export_html, "ev5prof.html", "xdg-open" },
 };
@@ -46,7 +48,8 @@ static int export(enum format format, const char *path, const struct ev5_view_op
 	struct ev5_view view;
 	int err;
 
-	if (output_open(&output, path ?: formats[format].default_path))
+	if (output_open(&output, path ?: formats[format].default_path,
+			formats[format].is_secret ? 0600 : 0666))
 		return -1;
 	output.keep_old = !path;
 	err = ev5_view_open(&view, options) ?: write_view(format, &view, &output);

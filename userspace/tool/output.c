@@ -7,8 +7,6 @@
 #include "profile/file.h"
 #include "tool.h"
 
-#define NEW_FILE_MODE	0666
-
 static const char *volatile unfinished;
 
 static void remove_unfinished(int number)
@@ -82,7 +80,7 @@ static FILE *open_temporary(struct output *output, mode_t mode)
 	return fdopen(fd, "w");
 }
 
-int output_open(struct output *output, const char *path)
+int output_open(struct output *output, const char *path, mode_t mode)
 {
 	mode_t mask = umask(0);
 	struct stat old;
@@ -95,7 +93,7 @@ int output_open(struct output *output, const char *path)
 		return ev5_fail("%s is a profile itself: choose another name with -o", path);
 	output->path = path;
 	if (stat(path, &old))
-		output->file = open_temporary(output, NEW_FILE_MODE & ~mask);
+		output->file = open_temporary(output, mode & ~mask);
 	else if (!S_ISREG(old.st_mode) || is_standard_output(&old))
 		output->file = fopen(path, "ae");
 	else
