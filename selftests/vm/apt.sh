@@ -12,7 +12,8 @@ apt_private() {
 	shift 2
 	mkdir -p "$state/lists/partial" "$state/archives/partial"
 	touch "$state/status"
-	"$tool" -q -o "APT::Architecture=$arch" -o "APT::Architectures=$arch" \
+	flock "$state.lock" "$tool" -q -o "APT::Architecture=$arch" \
+		-o "APT::Architectures=$arch" \
 		-o "Dir::State::Lists=$state/lists" -o "Dir::Cache=$state" \
 		-o "Dir::State::status=$state/status" -o Acquire::Retries=3 \
 		-o "APT::Sandbox::User=$(id -un)" -o Debug::NoLocking=1 "$@"
