@@ -152,6 +152,20 @@ TEST_F(ring, a_wild_tail_harms_only_its_own_ring)
 	EXPECT_EQ(10, count_samples(read_records(self->fd, 4096)));
 }
 
+TEST_F(ring, a_wild_tail_lets_nothing_beyond_the_ring_be_read)
+{
+	char *base = map(self->fd, getpagesize() + SMALL_RING, self->config.ring_stride);
+	static char got[4 * SMALL_RING], own[sizeof(got)];
+
+	ASSERT_NE(MAP_FAILED, base);
+	read_records(self->fd, 4096);
+	memset(base + getpagesize(), 'x', SMALL_RING);
+	memset(own, 'x', sizeof(own));
+	((struct ev5prof_ring_control *)base)->tail = 1ULL << 63;
+	ASSERT_EQ(sizeof(got), read(self->fd, got, sizeof(got)));
+	EXPECT_EQ(0, memcmp(got, own, sizeof(got)));
+}
+
 TEST_F(ring, a_reader_is_woken_below_the_watermark_and_at_it)
 {
 	static const int amounts[] = { 1, 1000 };
