@@ -8,6 +8,11 @@
 
 #define SAMPLES		20
 
+static int follow(int fd, pid_t pid)
+{
+	return TRY(fd, TARGET, target, EV5PROF_TARGET_PROCESS, .id = pid);
+}
+
 /* A child that stops, and works once it is continued. It gets the id @wanted, unless that is 0. */
 static pid_t stopped_worker(pid_t wanted)
 {
@@ -51,7 +56,7 @@ TEST(the_heir_of_a_members_id_is_no_member)
 	int fd = load_and_open("");
 	pid_t member = stopped_worker(0);
 
-	ASSERT_EQ(0, target_process(fd, member));
+	ASSERT_EQ(0, follow(fd, member));
 	ASSERT_EQ(0, start(fd, EV5PROF_TIME));
 	EXPECT_GE(samples_of(member, fd), SAMPLES);
 	EXPECT_EQ(0, samples_of(stopped_worker(member), fd));
@@ -62,7 +67,7 @@ TEST(a_members_child_is_one_under_a_strangers_id)
 	int fd = load_and_open("");
 	pid_t stranger = stopped_worker(0);
 
-	ASSERT_EQ(0, target_process(fd, getpid()));
+	ASSERT_EQ(0, follow(fd, getpid()));
 	ASSERT_EQ(0, start(fd, EV5PROF_TIME));
 	EXPECT_EQ(0, samples_of(stranger, fd));
 	EXPECT_GE(samples_of(stopped_worker(stranger), fd), SAMPLES);
