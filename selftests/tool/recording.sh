@@ -90,11 +90,20 @@ test_a_killed_recorder_leaves_no_counter_and_a_file_that_opens() {
 	holds '(.complete | not) and noted("incomplete") and share("sixty") > 0'
 }
 
+samples_taken() {
+	ev5prof query time --json | jq .samples
+}
+
+has_taken() {
+	[ "$(samples_taken)" -ge "$1" ]
+}
+
 test_a_stalled_recorder_loses_samples_and_the_report_says_how_many() {
 	load
-	record_in_background --ring 64k -s time@500us "${FOREVER[@]}"
+	record_in_background --ring 8k -s time@500us "${FOREVER[@]}"
 	kill -STOP $recorder
-	sleep 3
+	# A ring holds 170 samples.
+	await has_taken $(($(samples_taken) + 2000 * $(nproc)))
 	kill -CONT $recorder
 	kill $recorder
 	wait $recorder || :
