@@ -8,6 +8,8 @@
 #include "profile/file.h"
 
 #define COMPRESSION_LEVEL	1
+/* For single samples, which are written while the program runs. It has no entropy coding. */
+#define HASTY_LEVEL		(-2)
 /* Samples seldom repeat, so a search for short or distant matches takes time and saves nothing. */
 #define SHORTEST_MATCH		7
 #define MATCH_TABLE_BITS	11
@@ -34,6 +36,7 @@ struct ev5_writer {
 	struct bytes chunk;
 	struct bytes stored;
 	ZSTD_CCtx *zstd;
+	bool chunk_has_run;
 };
 
 u32 ev5_chunk_checksum(const struct ev5_chunk_header *header, const void *stored)
@@ -96,6 +99,9 @@ static void write_chunk(struct ev5_writer *writer)
 		return;
 	ev5_reserve_unset(&writer->stored, sizeof(header) + size);
 	stored = writer->stored.at + sizeof(header);
+	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_compressionLevel,
+			       writer->chunk_has_run ? HASTY_LEVEL : COMPRESSION_LEVEL);
+	writer->chunk_has_run = false;
 	size = ZSTD_compress2(writer->zstd, stored, size, writer->chunk.at, writer->chunk.count);
 	writer->chunk.count = 0;
 	if (ZSTD_isError(size)) {
@@ -206,6 +212,7 @@ void ev5_writer_take(struct ev5_writer *writer, struct ev5_run *run)
 	for (size_t column = 0; column < EV5_SAMPLE_REPEATS; column++)
 		next = encode_column(next, &run->samples[0][column], run->samples[run->count]);
 	entry->count = next - entry->at;
+	writer->chunk_has_run = true;
 	end_entry(writer, EV5_ENTRY_SAMPLES);
 	run->count = 0;
 }
@@ -286,7 +293,6 @@ static ZSTD_CCtx *new_compressor(void)
 
 	if (!zstd)
 		return NULL;
-	ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
 	ZSTD_CCtx_setParameter(zstd, ZSTD_c_minMatch, SHORTEST_MATCH);
 	ZSTD_CCtx_setParameter(zstd, ZSTD_c_hashLog, MATCH_TABLE_BITS);
 	return zstd;

@@ -3,11 +3,31 @@
 #include "record/stacks.h"
 
 #define SKIPS		(1U << 13)
+/* Locations and nodes come fastest at first, and growing would then copy them many times. */
+#define FIRST_ROWS	(1U << 14)
 /* For what is rare, so that the usual sample does not pay for its registers. */
 #define __noinline	__attribute__((noinline))
 
 /* The epochs of addresses that are in no process. A trace has one for each mode. */
 enum { KERNEL_EPOCH = 1, TRACE_EPOCH };
+
+static inline struct ev5_indexed rows_of(const struct ev5_profile *profile, enum ev5_table table,
+					 size_t bytes)
+{
+	size_t words = bytes / sizeof(u64);
+
+	return (struct ev5_indexed){
+		profile->tables[table].at, profile->tables[table].count / words, bytes, words
+	};
+}
+
+static void make_room(struct ev5_profile *profile, enum ev5_table table, struct ev5_index *index,
+		      size_t bytes)
+{
+	ev5_reserve_unset(&profile->tables[table], FIRST_ROWS * bytes / sizeof(u64));
+	index->capacity = 2UL * FIRST_ROWS;
+	ev5_index_rebuild(index, rows_of(profile, table, bytes));
+}
 
 void ev5_stacks_init(struct ev5_stacks *stacks, struct ev5_tasks *tasks,
 		     const struct ev5prof_config *config)
@@ -20,6 +40,8 @@ void ev5_stacks_init(struct ev5_stacks *stacks, struct ev5_tasks *tasks,
 		.steps = ev5_alloc_resident(1U << EV5_STEP_BITS, sizeof(*stacks->steps)),
 		.skips = ev5_alloc_resident(SKIPS, sizeof(*stacks->skips)),
 	};
+	make_room(stacks->profile, EV5_LOCATIONS, &stacks->locations, sizeof(struct ev5_location));
+	make_room(stacks->profile, EV5_NODES, &stacks->nodes, sizeof(struct ev5_node));
 }
 
 void ev5_stacks_free(struct ev5_stacks *stacks)
@@ -35,11 +57,10 @@ void ev5_stacks_free(struct ev5_stacks *stacks)
 static inline u64 find_or_add(struct ev5_profile *profile, enum ev5_table table,
 			      struct ev5_index *index, const void *row, size_t bytes)
 {
-	size_t words = bytes / sizeof(u64), count = profile->tables[table].count / words;
-	struct ev5_indexed rows = { profile->tables[table].at, count, bytes, words };
+	struct ev5_indexed rows = rows_of(profile, table, bytes);
 	u64 id = ev5_index_find(index, rows, row);
 
-	return id < count ? id : ev5_profile_add(profile, table, row);
+	return id < rows.count ? id : ev5_profile_add(profile, table, row);
 }
 
 u32 ev5_stacks_node(struct ev5_stacks *stacks, u32 caller, const struct ev5_location *location)

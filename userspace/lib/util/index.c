@@ -7,7 +7,7 @@ void ev5_index_rebuild(struct ev5_index *index, struct ev5_indexed rows)
 	index->capacity = ev5_max(index->capacity, 64);
 	while (2 * rows.count >= index->capacity)
 		index->capacity *= 2;
-	index->slots = ev5_alloc(index->capacity, sizeof(*index->slots));
+	index->slots = ev5_alloc_resident(index->capacity, sizeof(*index->slots));
 	for (size_t row = 0; row < rows.count; row++) {
 		size_t i = ev5_index_home(index, (const char *)rows.at + row * rows.bytes,
 					  rows.key_words);
