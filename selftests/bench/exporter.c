@@ -3,6 +3,7 @@
  * exporter PROFILE ROUNDS: prints how many nanoseconds it took to report on a profile and to
  * export it. It is a real program with varied stacks, that waits for nothing while it is timed.
  */
+#include <json-c/linkhash.h>
 #include <malloc.h>
 #include <unistd.h>
 
@@ -31,6 +32,8 @@ int main(int argc, char **argv)
 	/* What the kernel takes for a page differs from run to run. */
 	mallopt(M_MMAP_MAX, 0);
 	mallopt(M_TRIM_THRESHOLD, -1);
+	/* So does the work of json-c's default hash, which has a random seed. */
+	json_global_set_string_hash(JSON_C_STR_HASH_PERLLIKE);
 	*ev5_push(&options.inputs) = argv[1];
 	if (ev5_view_open(&view, &options))
 		return 1;
