@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * timed MS: prints how many nanoseconds a fixed loop took, 13 calls deep.
- * timed COMMAND ARGUMENT...: the same for a command, whose output is dropped.
- */
+/* timed MS: prints how many nanoseconds a fixed loop took, 13 calls deep, once on each CPU. */
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -24,17 +22,22 @@ static NOINLINE void descend(int depth, unsigned long amount)
 	stay();
 }
 
-static void run(char **argv)
+/* perf throttles itself on an idle CPU, which would make its samples there look cheap. */
+static inline void loop_on_each_cpu(unsigned long amount)
 {
-	int status;
+	int cpu = sysconf(_SC_NPROCESSORS_ONLN) - 1;
+	cpu_set_t own;
 
-	if (!fork()) {
-		if (freopen("/dev/null", "w", stdout))
-			execvp(argv[0], argv);
-		_exit(127);
-	}
-	if (wait(&status) < 0 || status)
-		exit(1);
+	while (cpu && fork())
+		cpu--;
+	CPU_ZERO(&own);
+	CPU_SET(cpu, &own);
+	sched_setaffinity(0, sizeof(own), &own);
+	descend(DEPTH, amount);
+	if (cpu)
+		_exit(0);
+	while (wait(NULL) > 0)
+		;
 }
 
 int main(int argc, char **argv)
@@ -44,10 +47,7 @@ int main(int argc, char **argv)
 	/* Lets a profiler finish its start, which is no cost per sample. */
 	usleep(300000);
 	clock_gettime(CLOCK_MONOTONIC, &from);
-	if (argc > 2)
-		run(argv + 1);
-	else
-		descend(DEPTH, atol(argv[1]) * MS);
+	loop_on_each_cpu(atol(argv[1]) * MS);
 	clock_gettime(CLOCK_MONOTONIC, &to);
 	printf("%ld\n", (to.tv_sec - from.tv_sec) * 1000 * MS + to.tv_nsec - from.tv_nsec);
 	return 0;
