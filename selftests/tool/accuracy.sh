@@ -116,7 +116,7 @@ test_filters_choose_by_time_object_and_process() {
 	report --object family
 	near 'before the fork' 'share("before_fork")' 50 4
 	report --time -90ms
-	holds 'share("before_fork") > 90 and .samples + .filtered == .kept'
+	figure holds 'share("before_fork") > 90 and .samples + .filtered == .kept'
 	report --time 0.25s-
 	figure holds 'share("before_fork") + share("after_fork") == 0 and .samples > 0'
 }
