@@ -10,15 +10,14 @@ FLOOR=$(dirname "$EV5PROF_KO")/selftests/bench/floor/floor.ko
 CLOCK_MHZ=2000 PERIOD=98304 SOURCE=time@98us PERF_EVENT=cpu-clock
 FORMAT='%-40s %9s %11s %9s %10s\n'
 WORKLOAD=("$TIMED" 3000)
-CPUS=$(nproc)
 
 calculate() {
 	awk "BEGIN { printf \"$1\", $2 }"
 }
 
-# per_sample NS: the workload was interrupted once in each period of each CPU.
+# per_sample NS: the workload was interrupted once in each period.
 per_sample() {
-	calculate %.0f "($1 - $BARE) / ($1 / $PERIOD * $CPUS)"
+	calculate %.0f "($1 - $BARE) / ($1 / $PERIOD)"
 }
 
 # begin TITLE [FLOOR_PARAMETER]: times the workload alone, and with the floor.
