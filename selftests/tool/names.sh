@@ -150,9 +150,12 @@ test_the_vdso_the_kernel_and_its_modules_are_named() {
 	report --object '[kernel]'
 	holds 'share("read_zero") > 0 and share("vfs_read") > 0 and all(.rows[]; .symbol | contains("+0x") | not)'
 	# shellcheck disable=SC2016
-	record --kernel bash -c 'for _ in {1..1500}; do : </dev/ev5prof; done'
+	record --kernel bash -c 'for _ in {1..6000}; do : </dev/ev5prof; done'
 	report --object '[ev5prof]'
-	holds 'any(.rows[]; .symbol | startswith("ev5_client_"))'
+	value '.rows[].symbol' >names
+	has '^(ev5|dev)_' names
+	awk '$4 == "[ev5prof]" { print $3 }' /proc/kallsyms >own
+	same "$(grep -vxFf own names)" ''
 }
 
 test_jitted_code_is_named_by_its_map() {
