@@ -155,7 +155,7 @@ test_the_vdso_the_kernel_and_its_modules_are_named() {
 	value '.rows[].symbol' >names
 	has '^(ev5|dev)_' names
 	awk '$4 == "[ev5prof]" { print $3 }' /proc/kallsyms >own
-	same "$(grep -vxFf own names)" ''
+	! grep -vxFf own names || fail "those are not the module's functions"
 }
 
 test_jitted_code_is_named_by_its_map() {
