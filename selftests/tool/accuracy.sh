@@ -17,7 +17,7 @@ test_known_shares_and_cpu_time() {
 		near "$backend ten" 'share("ten")' 10 2
 		near "$backend samples x interval / CPU time" '.samples * 65536 / .cpu_time_ns' 1 0.02
 		holds ".backend == \"$backend\" and .lost == 0"
-		figure holds '.missed + .throttled == 0'
+		keeps_up
 		near "$backend margin" '.rows[0].margin' '196 * (0.24 / .samples | sqrt)' 0.02
 	done
 }

@@ -46,7 +46,7 @@ test_nothing_is_lost_at_a_sample_every_32_microseconds() {
 	report
 	holds '.interval == 327 or .interval == 328'
 	holds '.aggregated and .lost == 0 and .kept == .samples'
-	figure holds '.missed + .throttled == 0'
+	keeps_up
 	# 400 ms are 12207 intervals, and the samples themselves make the program last longer.
 	figure holds '.samples > 12100 and .samples < 12207 * 1.1'
 	near sixty 'share("sixty")' 60 2

@@ -105,6 +105,12 @@ near() {
 	figure holds "($seen) - ($3) | fabs <= $4"
 }
 
+# While programs start and end, the kernel's page allocator can mask interrupts for a whole short
+# interval. device/throttle.c shows that none is missed when that is ruled out.
+keeps_up() {
+	figure holds '.throttled == 0 and .missed <= .taken / 1000'
+}
+
 has() {
 	grep -qE -- "$1" "$2" || fail "no '$1' in: $(head -c 2000 "$2")"
 }
