@@ -10,7 +10,7 @@ ev5prof-y := kmod/main.o \
 	kmod/backend/emu_rate.o kmod/backend/emu_feed.o \
 	kmod/backend/pmu.o kmod/backend/pmu_events.o \
 	kmod/sink/pages.o kmod/sink/ring.o kmod/sink/table.o kmod/sink/ranges.o \
-	kmod/sink/sample.o kmod/sink/user_stack.o \
+	kmod/sink/sample.o kmod/sink/link.o kmod/sink/user_stack.o \
 	kmod/dev/client.o kmod/dev/configure.o kmod/dev/deliver.o kmod/dev/notice.o \
 	kmod/dev/rights.o kmod/dev/sinks.o kmod/dev/target.o \
 	kmod/dev/file.o kmod/dev/ioctl.o

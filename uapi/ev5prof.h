@@ -826,8 +826,8 @@ struct ev5prof_part {
  * @sample: the first of them, as a whole &struct ev5prof_sample
  *
  * They agree in all but time, and no exec, rename or reuse of an id lies between
- * them. A change of mappings may. Words of EV5PROF_PART_LINK that follow no call
- * instruction are zero. One stack can have several entries.
+ * them. A change of mappings may. Words of EV5PROF_PART_LINK that are seen to be
+ * no return address are zero. One stack can have several entries.
  */
 struct ev5prof_entry {
 	struct ev5prof_record header;

@@ -78,11 +78,9 @@ bool ev5_arch_read_fp_registers(u64 *words)
 	return true;
 }
 
-bool ev5_arch_follows_call(unsigned long address)
+bool ev5_arch_ends_in_call(u64 code)
 {
-	u32 before;
-
-	return ev5_arch_read_user(&before, address - sizeof(before), sizeof(before)) && is_call(before);
+	return is_call(upper_32_bits(code));
 }
 
 unsigned long ev5_arch_thread_pointer(void)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/uaccess.h>
 
-#include <asm/insn.h>
 #include <asm/text-patching.h>
 #include <asm/unwind.h>
 
@@ -85,23 +84,19 @@ bool ev5_arch_read_fp_registers(u64 *words)
 	return true;
 }
 
-/* Some bytes only look like a call, which costs an entry more and does no harm. */
-bool ev5_arch_follows_call(unsigned long address)
+/* An indirect call is opcode 0xff, with a 2 in the register field of the next byte. */
+static __always_inline bool ends_in_indirect_call(u64 code, unsigned int length)
 {
-	/* Where opcode 0xff can lie before the end of an indirect call. */
-	static const u8 indirect_lengths[] = { 2, 3, 4, 6, 7 };
-	u8 code[8];
-	unsigned int i;
+	return (code >> (64 - 8 * length) & 0x38ff) == 0x10ff;
+}
 
-	if (!ev5_arch_read_user(code, address - sizeof(code), sizeof(code)))
-		return false;
-	for (i = 0; i < ARRAY_SIZE(indirect_lengths); i++) {
-		const u8 *opcode = code + sizeof(code) - indirect_lengths[i];
-
-		if (opcode[0] == 0xff && X86_MODRM_REG(opcode[1]) == 2)
-			return true;
-	}
-	return code[sizeof(code) - CALL_INSN_SIZE] == CALL_INSN_OPCODE;
+/* Instructions cannot be decoded backwards, so some bytes pass that only look like a call. */
+bool ev5_arch_ends_in_call(u64 code)
+{
+	return (u8)(code >> (64 - 8 * CALL_INSN_SIZE)) == CALL_INSN_OPCODE ||
+	       ends_in_indirect_call(code, 2) || ends_in_indirect_call(code, 3) ||
+	       ends_in_indirect_call(code, 4) || ends_in_indirect_call(code, 6) ||
+	       ends_in_indirect_call(code, 7);
 }
 
 /* As of the last context switch, which is recent enough for a landmark. */

@@ -8,11 +8,11 @@
 
 #include <asm/syscall.h>
 
+#include "sink/link.h"
 #include "sink/sample.h"
 #include "sink/walk.h"
 
 #define STACK_FLAGS	(EV5PROF_CONFIG_KERNEL_STACK | EV5_USER_STACK_FLAGS)
-#define LOWEST_CODE	0x8000
 
 static u32 part_size(u32 bytes)
 {
@@ -41,19 +41,6 @@ static u64 *close_part(u64 *at, enum ev5prof_part_type type, u32 length)
 	return at + 1 + length;
 }
 
-/* Other words are the program's data, and would make each sample an entry of its own. */
-static __always_inline u64 only_if_return_address(u64 word, unsigned long sp)
-{
-	const struct mm_struct *mm = current->mm;
-
-	/* Mostly it is a saved frame pointer, which need not be followed to see that. */
-	if (word - sp < PAGE_SIZE)
-		return 0;
-	if (word - mm->start_code <= mm->end_code - mm->start_code)
-		return word;
-	return word >= LOWEST_CODE && word < TASK_SIZE_MAX && ev5_arch_follows_call(word) ? word : 0;
-}
-
 /* Returns the end of the part that it writes after the frames. */
 static __always_inline u64 *write_user_frames(struct ev5_frames *frames, const struct ev5_format *format,
 					      struct pt_regs *regs, bool in_user_mode, u16 *flags)
@@ -65,8 +52,8 @@ static __always_inline u64 *write_user_frames(struct ev5_frames *frames, const s
 	if (!walk.readable)
 		return frames->next;
 	if (format->flags & EV5PROF_CONFIG_TABLE) {
-		walk.link[0] = only_if_return_address(walk.link[0], user_stack_pointer(regs));
-		walk.link[1] = only_if_return_address(walk.link[1], user_stack_pointer(regs));
+		walk.link[0] = ev5_only_if_return_address(walk.link[0], user_stack_pointer(regs));
+		walk.link[1] = ev5_only_if_return_address(walk.link[1], user_stack_pointer(regs));
 	}
 	frames->next[1] = walk.link[0];
 	frames->next[2] = walk.link[1];

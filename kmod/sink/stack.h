@@ -46,7 +46,7 @@ bool ev5_arch_read_user(void *to, unsigned long from, size_t bytes);
 bool ev5_arch_can_read_user(unsigned long address);
 void ev5_arch_read_registers(struct pt_regs *regs, u64 *words);
 bool ev5_arch_read_fp_registers(u64 *words);
-bool ev5_arch_follows_call(unsigned long address);
+bool ev5_arch_ends_in_call(u64 code);
 unsigned long ev5_arch_thread_pointer(void);
 
 #endif
