@@ -2,23 +2,52 @@
 /* A session's counted samples, and the accounts that go with them. */
 #include "record/session.h"
 
+static bool is_bucket_for(const struct ev5_bucket *bucket, const struct ev5_run *run, u32 thread,
+			  u64 events)
+{
+	return bucket->thread == thread && bucket->cpu == run->cpu && bucket->source == run->source &&
+	       bucket->events == bucket->samples * events;
+}
+
+/* One more than the bucket's index, or zero for the caller to replace. */
+static u64 *find_bucket(struct ev5_session *session, const struct ev5_run *run, u32 node, u32 thread,
+			u64 events)
+{
+	u64 *first;
+
+	ev5_reserve(&session->first_buckets, (size_t)node + 1);
+	first = &session->first_buckets.at[node];
+	if (!*first || is_bucket_for(&session->profile.buckets.at[*first - 1], run, thread, events))
+		return first;
+	/* An interval has 41 bits at most, a CPU 16 and a source's row 2. */
+	return ev5_map_at(&session->other_buckets, (u64)node << 32 | thread,
+			  events << 18 | run->cpu << 2 | run->source);
+}
+
 void ev5_session_count(struct ev5_session *session, struct ev5_lane *lane, u32 node, u32 thread,
 		       u64 events, u64 samples)
 {
 	const struct ev5_run *run = &lane->run;
 	typeof(session->profile.buckets) *buckets = &session->profile.buckets;
-	/* An interval has 41 bits at most, a CPU 16 and a source's row 2. */
-	u64 *index = ev5_map_at(&session->buckets, (u64)node << 32 | thread,
-				events << 18 | run->cpu << 2 | run->source);
+	u64 *index = find_bucket(session, run, node, thread, events);
 
 	if (!*index) {
-		*ev5_push(buckets) = (struct ev5_bucket){ node, thread, run->cpu, run->source };
+		ev5_reserve_unset(buckets, buckets->count + 1);
+		buckets->at[buckets->count++] = (struct ev5_bucket){ node, thread, run->cpu, run->source };
 		*index = buckets->count;
 	}
 	buckets->at[*index - 1].samples += samples;
 	buckets->at[*index - 1].events += samples * events;
 	lane->received += samples;
 	session->in_transit -= (s64)samples;
+}
+
+void ev5_session_forget_buckets(struct ev5_session *session)
+{
+	free(session->first_buckets.at);
+	session->first_buckets = (typeof(session->first_buckets)){};
+	ev5_map_free(&session->other_buckets);
+	session->profile.buckets.count = 0;
 }
 
 static int read_counts(struct ev5_session *session, struct ev5_lane *lane)
@@ -102,8 +131,7 @@ void ev5_session_zero(struct ev5_session *session)
 {
 	ev5_each_lane(lane, session)
 		*lane = (struct ev5_lane){ lane->run, .latest = lane->latest, .baseline = lane->latest };
-	ev5_map_free(&session->buckets);
-	session->profile.buckets.count = 0;
+	ev5_session_forget_buckets(session);
 	session->totals = (struct ev5_account){};
 	session->start_ns = ev5_now();
 	session->paused_ns = 0;

@@ -13,6 +13,11 @@
 #define MAX_WAITING_CHANGES	2048
 #define RECENT_CHANGES		64
 
+#define each_waiting(entry, entries)							\
+	for (const struct ev5prof_entry *entry = entry_at(entries, 0); /* NOLINT: a declarator */	\
+	     (entry) < entry_at(entries, (entries)->waiting.count);			\
+	     (entry) = (const void *)((const char *)(entry) + (entry)->header.size))
+
 static const struct ev5prof_sample *sample_of(const struct ev5prof_entry *entry)
 {
 	return (const void *)entry->sample;
@@ -150,25 +155,41 @@ static void drop_counted(struct ev5_entries *entries, u64 horizon)
 	entries->waiting.count = kept;
 }
 
-static void count_waiting(struct ev5_session *session, u64 horizon)
+/* Counts in order of time the entries that ended before the last change. */
+static void count_among_changes(struct ev5_session *session, u64 horizon, u64 last_change)
 {
 	DECLARE_ARRAY(const struct ev5prof_entry *) due = {};
-	const struct ev5prof_entry *entry;
 
-	for (size_t at = 0; at < session->entries.waiting.count; at += entry->header.size / sizeof(u64)) {
-		entry = entry_at(&session->entries, at);
-		if (sample_of(entry)->header.time < horizon)
+	each_waiting(entry, &session->entries)
+		if (entry->header.time < last_change && sample_of(entry)->header.time < horizon)
 			*ev5_push(&due) = entry;
-	}
-	if (session->sideband.changes.count)
-		ev5_sort(&due, compare_entries);
+	ev5_sort(&due, compare_entries);
 	ev5_each(each, &due) {
 		apply_changes(session, (*each)->header.time);
 		count_entry(session, *each);
 	}
+	free(due.at);
+}
+
+/* The entries that ended after the last change need no sorting, and mostly that is all. */
+static void count_waiting(struct ev5_session *session, u64 horizon)
+{
+	const struct ev5_sideband *sideband = &session->sideband;
+	u64 last_change = 0;
+
+	if (sideband->changes.count) {
+		last_change = sideband->changes.at[sideband->changes.count - 1].time;
+		count_among_changes(session, horizon, last_change);
+	}
+	each_waiting(entry, &session->entries) {
+		if (entry->header.time < last_change || sample_of(entry)->header.time >= horizon)
+			continue;
+		if (sideband->taken < sideband->changes.count)
+			apply_changes(session, last_change);
+		count_entry(session, entry);
+	}
 	apply_changes(session, horizon);
 	drop_counted(&session->entries, horizon);
-	free(due.at);
 }
 
 void ev5_entries_take(struct ev5_session *session, bool all)
@@ -176,6 +197,8 @@ void ev5_entries_take(struct ev5_session *session, bool all)
 	struct ev5_entries *entries = &session->entries;
 	u64 now;
 
+	/* Growing would copy it many times, and what is not used is never touched. */
+	ev5_reserve_unset(&entries->waiting, 2UL * MAX_WAITING_WORDS);
 	fetch_spills(session);
 	ev5_sideband_read(&session->sideband);
 	now = ev5_now();

@@ -20,7 +20,7 @@ static void write_counts(struct ev5_session *session, u64 elapsed)
 	session->next_counts_ns = elapsed + ev5_min(ev5_max(elapsed / 4, 2 * NS_PER_S), 60 * NS_PER_S);
 	if (session->sampling.aggregate) {
 		ev5_writer_take_buckets(session->writer, elapsed);
-		ev5_map_free(&session->buckets);
+		ev5_session_forget_buckets(session);
 	}
 }
 

@@ -8,6 +8,8 @@
 #include "values/recorder.h"
 
 #define LEAST_OBJECTS_TO_SWEEP	256
+/* Growing would copy them many times, and what is not used is never touched. */
+#define FIRST_BUCKETS		(1U << 14)
 
 static void sweep_now(struct ev5_session *session)
 {
@@ -32,6 +34,8 @@ void ev5_session_begin_profile(struct ev5_session *session)
 	free(session->modules);
 	session->modules = ev5_read_modules();
 	ev5_stacks_init(&session->stacks, &session->tasks, &session->sampling.config);
+	if (session->sampling.aggregate)
+		ev5_reserve_unset(&session->profile.buckets, FIRST_BUCKETS);
 	if (session->sampling.config.flags & EV5_VALUES_FLAGS)
 		session->values = ev5_values_create(&session->stacks);
 	session->next_values_ns = 2 * NS_PER_S;

@@ -243,7 +243,7 @@ int ev5_session_close(struct ev5_session *session)
 			free(lane->run.samples);
 	free(session->lanes);
 	free(session->entries.waiting.at);
-	ev5_map_free(&session->buckets);
+	ev5_session_forget_buckets(session);
 	ev5_zoom_free(session->zoom);
 	ev5_values_free(session->values);
 	free(session->modules);

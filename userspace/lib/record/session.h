@@ -61,8 +61,9 @@ struct ev5_session {
 	struct ev5_entries entries;
 	struct ev5_zoom *zoom;
 	struct ev5_values *values;
-	/* Finds a bucket of the profile. */
-	struct ev5_map buckets;
+	/* These find the profile's buckets. Most nodes have only one, which needs no hashing. */
+	DECLARE_ARRAY(u64) first_buckets;
+	struct ev5_map other_buckets;
 	/* A source's index in the sampling. */
 	u8 index_of[EV5_SOURCE_SLOTS];
 	/* Each one's interval in force. */
@@ -133,6 +134,7 @@ void ev5_session_store_duration(struct ev5_session *session);
 void ev5_session_sweep(struct ev5_session *session);
 void ev5_session_count(struct ev5_session *session, struct ev5_lane *lane, u32 node, u32 thread,
 		       u64 events, u64 samples);
+void ev5_session_forget_buckets(struct ev5_session *session);
 int ev5_session_update_accounts(struct ev5_session *session);
 void ev5_session_store_accounts(struct ev5_session *session);
 void ev5_entries_preview(void *session, const struct ev5_change *change);

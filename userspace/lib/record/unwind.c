@@ -39,6 +39,13 @@ static struct ev5_binary *binary_of(const struct ev5_process *process, const str
 	return area && area->object && !ev5_area_is_ambiguous(process, area) ? area->object->binary : NULL;
 }
 
+/* One of the unwinder's maps' values, for the code at @offset of @binary. */
+static u64 *cached(struct ev5_map *map, const struct ev5_binary *binary, const struct ev5_abi *abi,
+		   u64 offset)
+{
+	return ev5_map_at(map, (uintptr_t)binary + abi->word_bytes, offset);
+}
+
 /* NULL if there is no code at @pc. */
 static const struct ev5_rule *rule_at(struct ev5_unwinder *unwinder,
 				      const struct ev5_process *process, u64 pc,
@@ -51,7 +58,7 @@ static const struct ev5_rule *rule_at(struct ev5_unwinder *unwinder,
 	if (!binary)
 		return area ? &no_rule : NULL;
 	offset = pc - area->start + area->offset;
-	rule = ev5_map_at(&unwinder->rules, (uintptr_t)binary + abi->word_bytes, offset);
+	rule = cached(&unwinder->rules, binary, abi, offset);
 	if (!*rule && ev5_binary_address(binary, offset, &address))
 		*rule = (uintptr_t)ev5_rule_create(binary, address, abi);
 	else if (!*rule)
@@ -80,7 +87,7 @@ u32 ev5_unwind_link_word(struct ev5_unwinder *unwinder, const struct ev5_process
 	if (!binary)
 		return 0;
 	offset = pc - area->start + area->offset;
-	known = ev5_map_at(&unwinder->link_words, (uintptr_t)binary + abi->word_bytes, offset);
+	known = cached(&unwinder->link_words, binary, abi, offset);
 	if (!*known)
 		*known = 1 + (ev5_binary_address(binary, offset, &address) ?
 			      ev5_return_address_word(binary, address, abi) : 0);
