@@ -125,6 +125,11 @@ test_exports_with_kernel_addresses_are_private() {
 		export_as $format -o $format
 	done
 	same "$(stat -c %a perf pprof html | xargs)" '600 600 644'
+	chmod 664 perf pprof html
+	for format in perf pprof html; do
+		export_as $format -o $format
+	done
+	same "$(stat -c %a perf pprof html | xargs)" '600 600 664'
 }
 
 run_tests "$@"

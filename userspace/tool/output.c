@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "profile/draft.h"
 #include "profile/file.h"
 #include "tool.h"
 
@@ -97,19 +98,15 @@ int output_open(struct output *output, const char *path, mode_t mode)
 	else if (!S_ISREG(old.st_mode) || is_standard_output(&old))
 		output->file = fopen(path, "ae");
 	else
-		output->file = access(path, W_OK) ? NULL :
-			       open_temporary(output, old.st_mode & ACCESSPERMS);
+		output->file = access(path, W_OK) ? NULL : open_temporary(output, old.st_mode & mode);
 	return output->file ? 0 : output_close(output, fail_to_write(output));
 }
 
 static int publish(const struct output *output)
 {
-	char *old = ev5_format("%s.old", output->target);
-	bool failed = (output->keep_old && rename(output->target, old) && errno != ENOENT) ||
-		      rename(output->temporary, output->target);
-
-	free(old);
-	return failed ? fail_to_write(output) : 0;
+	if (output->keep_old && ev5_keep_old(output->target))
+		return -1;
+	return rename(output->temporary, output->target) ? fail_to_write(output) : 0;
 }
 
 int output_close(struct output *output, int err)

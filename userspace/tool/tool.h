@@ -114,7 +114,7 @@ struct output {
 	bool keep_old;
 };
 
-/* Refuses to replace a profile. NULL and "-" are standard output. @mode is for a new file. */
+/* Refuses to replace a profile. NULL and "-" are standard output. @mode is the most it grants. */
 int output_open(struct output *output, const char *path, mode_t mode);
 /* Publishes the file unless @err is set, and returns that or an error of its own. */
 int output_close(struct output *output, int err);

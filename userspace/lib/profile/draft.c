@@ -35,7 +35,7 @@ int ev5_draft_open(struct ev5_draft *draft, const char *path)
 }
 
 /* Some file systems have no links, and there the name is free for a moment. */
-static int keep_old(const char *path)
+int ev5_keep_old(const char *path)
 {
 	char *old = ev5_format("%s.old", path);
 	int err = 0;
@@ -51,7 +51,7 @@ int ev5_draft_publish(struct ev5_draft *draft)
 {
 	if (!draft->name)
 		return 0;
-	if (keep_old(draft->path))
+	if (ev5_keep_old(draft->path))
 		return -1;
 	if (rename(draft->name, draft->path))
 		return ev5_fail_to_write(draft->path, errno);

@@ -22,6 +22,8 @@ int ev5_draft_publish_durably(struct ev5_draft *draft);
 void ev5_draft_keep(struct ev5_draft *draft);
 /* Removes one that was never published. */
 int ev5_draft_close(struct ev5_draft *draft);
+/* Gives an existing file the further name .old, before another takes its place. */
+int ev5_keep_old(const char *path);
 int ev5_fail_to_write(const char *path, int cause);
 
 #endif
