@@ -125,4 +125,11 @@ test_a_pipe_gets_the_format_for_pipes() {
 	has '^10 \[sh\]$' seen
 }
 
+# The first record follows a header of 16 bytes, and its attributes one of 8.
+test_a_pipe_has_the_id_wherever_an_older_perf_looks_for_it() {
+	use north
+	export_as perf -o - | cat >piped
+	same "$(od -An -v -tu8 -j $((24 + 112)) -N 32 piped | xargs)" '1 1 1 1'
+}
+
 run_tests "$@"

@@ -38,6 +38,8 @@ struct file_header {
 
 /* An early size of the attributes, which every perf can read. */
 #define ATTR_BYTES	PERF_ATTR_SIZE_VER5
+/* In a pipe, an older perf looks for the id after attributes of its own size: this at most. */
+#define LAST_ID_OFFSET	136
 
 static void add_u32(struct ev5_bytes *bytes, u32 number)
 {
@@ -281,7 +283,8 @@ static void open_pipe(struct ev5_perf_file *file)
 	for (size_t i = 0; i < file->source_count; i++) {
 		ev5_perf_begin(file, RECORD_ATTR, 0);
 		add_attr(&file->records, file->view, file->sources[i]);
-		add_u64(&file->records, file->sources[i]);
+		for (size_t offset = ATTR_BYTES; offset <= LAST_ID_OFFSET; offset += sizeof(u64))
+			add_u64(&file->records, file->sources[i]);
 		ev5_perf_end(file);
 	}
 	for (size_t i = 0; i < COUNT_OF(features); i++) {
