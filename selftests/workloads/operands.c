@@ -60,7 +60,8 @@ static NOINLINE double constants(double factor, float single)
 {
 	double sum = 1;
 
-	for (unsigned long i = 0; i < ROUNDS; i++) {
+	/* A verdict needs 16 samples, also on a kernel whose checkers throttle six in seven. */
+	for (unsigned long i = 0; i < 4 * ROUNDS; i++) {
 		asm volatile(COMPARE_DOUBLE : : FP_REGISTER(factor) : "cc");
 		asm volatile(COMPARE_FLOAT : : FP_REGISTER(single) : "cc");
 		sum += factor / sum;
@@ -73,7 +74,7 @@ static NOINLINE void *walk(void *items)
 	long field;
 
 	for (struct item *item = items; item < (struct item *)items + ITEMS; item++)
-		for (unsigned long i = 0; i < ROUNDS / ITEMS; i++)
+		for (unsigned long i = 0; i < 2 * ROUNDS / ITEMS; i++)
 			asm volatile(LOAD : "=&r"(field) : "r"(item));
 	return NULL;
 }
