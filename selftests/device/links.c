@@ -17,8 +17,9 @@ struct code {
 #ifdef __aarch64__
 static const struct code calls[] = { CODE("\x10\0\0\x94"), CODE("\0\0\x3f\xd6") };
 static const struct code jumps[] = { CODE("\x10\0\0\x14"), CODE("\0\0\x1f\xd6") };
-#define HOLD_WORD	"mov x30, %1\n"
-#define COUNT_DOWN	"subs %0, %0, 1; b.ne loop_begin\n"
+#define FIND_LOOP	"adr %1, 1f; adr %2, 2f\n"
+#define HOLD_WORD	"mov x30, %3\n"
+#define COUNT_DOWN	"subs %0, %0, 1; b.ne 1b\n"
 #define DROP_WORD	""
 #define LINK_REGISTER	"x30"
 #else
@@ -28,23 +29,28 @@ static const struct code calls[] = {
 };
 
 static const struct code jumps[] = { CODE("\xe9\1\0\0\0"), CODE("\xff\xe0"), CODE("\xff\x25\1\0\0\0") };
+#define FIND_LOOP	"lea 1f(%%rip), %1; lea 2f(%%rip), %2\n"
 /* Below the red zone. */
-#define HOLD_WORD	"lea -128(%%rsp), %%rsp; push %1\n"
-#define COUNT_DOWN	"dec %0; jnz loop_begin\n"
+#define HOLD_WORD	"lea -128(%%rsp), %%rsp; push %3\n"
+#define COUNT_DOWN	"dec %0; jnz 1b\n"
 #define DROP_WORD	"lea 136(%%rsp), %%rsp"
 #define LINK_REGISTER	"memory"
 #endif
 
-/* Hidden, as arm64's GOT cannot hold a local label. */
-extern const char loop_begin[] __attribute__((visibility("hidden")));
-extern const char loop_end[] __attribute__((visibility("hidden")));
+/* The instructions during which the word is in place. */
+struct loop {
+	unsigned long begin, end;
+};
 
-static __attribute__((noipa)) void spin_with(unsigned long word)
+static __attribute__((noipa)) struct loop spin_with(unsigned long word)
 {
 	unsigned long turns = 1000000;
+	struct loop loop;
 
-	asm volatile(HOLD_WORD "loop_begin: " COUNT_DOWN "loop_end: " DROP_WORD
-		     : "+r" (turns) : "r" (word) : LINK_REGISTER, "cc");
+	asm volatile(FIND_LOOP HOLD_WORD "1: " COUNT_DOWN "2: " DROP_WORD
+		     : "+&r" (turns), "=&r" (loop.begin), "=&r" (loop.end)
+		     : "r" (word) : LINK_REGISTER, "cc");
+	return loop;
 }
 
 /* What an entry says of @word, which lay where the return address would. */
@@ -54,14 +60,13 @@ static __u64 as_counted(int fd, unsigned long word)
 	__u64 counted = 0;
 
 	while (!found) {
-		struct records records;
+		struct loop loop = spin_with(word);
+		struct records records = collect(fd);
 
-		spin_with(word);
-		records = collect(fd);
 		each_entry(entry, records) {
 			const struct ev5prof_sample *sample = sample_of(entry);
 
-			if (sample->pc < ADDRESS(loop_begin) || sample->pc >= ADDRESS(loop_end))
+			if (sample->pc < loop.begin || sample->pc >= loop.end)
 				continue;
 			counted = find_part(sample, EV5PROF_PART_LINK)->words[0];
 			found = true;
@@ -111,7 +116,7 @@ FIXTURE_TEARDOWN(links)
 
 TEST_F(links, an_address_after_any_call_is_kept)
 {
-	char *pages[] = { self->page, new_page(LOW_PLACE) };
+	char *const pages[] = { self->page, new_page(LOW_PLACE) };
 	const size_t offsets[] = { 0, MIDDLE };
 
 	for (size_t i = 0; i < ARRAY_SIZE(calls) * 4; i++) {
