@@ -20,6 +20,11 @@ user() {
 	"$WORK/as-user" $USER_ID "$@"
 }
 
+# has_run_for TICKS PID: in user mode.
+has_run_for() {
+	[ "$(cut -d' ' -f14 "/proc/$2/stat")" -ge "$1" ]
+}
+
 # Debian's kernels refuse every perf event at 3. Others refuse those of all processes at 2.
 test_a_user_records_their_own_program() {
 	open_up 2
@@ -50,6 +55,31 @@ test_all_processes_are_only_their_own() {
 	refuses 1 'no permission to start' user ev5prof start time
 	refuses 1 "user's buffers is 256 MiB" user ev5prof record --ring 256M true
 	refuses 1 'permission' "$WORK/as-user" 1001 ev5prof record true
+}
+
+# The library is preloaded so that it comes late among the mappings.
+test_a_process_that_ends_while_a_file_is_opened_keeps_its_names() {
+	local recorder loader
+
+	open_up 3
+	LD_PRELOAD=$WORK/slow_disk.so "$WORK/as-user" $USER_ID ev5prof record -a -s time@0 2>log &
+	recorder=$!
+	await test -e ev5prof.data
+	kill -STOP $recorder
+	LD_PRELOAD=$WORK/first.so "$WORK/as-user" $USER_ID "$WORK/loader" "$WORK/first.so" 100000 &
+	loader=$!
+	await has_run_for 10 $loader
+	touch hold
+	kill -CONT $recorder
+	await test -e held
+	kill $loader
+	wait $loader || :
+	rm hold
+	kill $recorder
+	wait $recorder
+	has 'read from /proc' log
+	report --process loader
+	holds '.rows[0].symbol == "in_first"'
 }
 
 test_a_user_has_a_collector_of_their_own() {

@@ -30,19 +30,18 @@ static u32 next_id(DIR *directory)
 	return 0;
 }
 
+/* All are read first, since the process may end while @handler waits for a file. */
 static void describe_maps(struct ev5_change map, ev5_change_handler *handler, void *context)
 {
-	FILE *file = fopen(ev5_words("/proc/%u/task/%u/maps", map.pid, map.tid).text, "re");
-	char *line = NULL;
-	size_t size;
+	char *maps = ev5_read_whole(ev5_words("/proc/%u/task/%u/maps", map.pid, map.tid).text);
+	char *rest = maps, *line;
 
 	map.kind = EV5_CHANGE_MAP;
-	while (file && getline(&line, &size, file) > 0) {
+	while ((line = strsep(&rest, "\n"))) {
 		char access[5];
 		int path = 0;
 		u64 end;
 
-		*strchrnul(line, '\n') = '\0';
 		if (sscanf(line, "%llx-%llx %4s %llx %*s %llu %n", &map.start, &end, access,
 			   &map.offset, &map.inode, &path) < 5 || access[2] != 'x')
 			continue;
@@ -50,9 +49,7 @@ static void describe_maps(struct ev5_change map, ev5_change_handler *handler, vo
 		map.name = line + path;
 		handler(context, &map);
 	}
-	free(line);
-	if (file)
-		fclose(file);
+	free(maps);
 }
 
 bool ev5_proc_describe(u32 pid, ev5_change_handler *handler, void *context)

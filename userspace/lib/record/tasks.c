@@ -246,21 +246,30 @@ static void apply_scanned(void *tasks, const struct ev5_change *change)
 	apply_to(tasks, ensure_process(tasks, change->pid), change);
 }
 
+/* A polled process is read when it has a sample. Opening its files only then would hold up others. */
+static void open_ahead(void *context, const struct ev5_change *change)
+{
+	struct ev5_tasks *tasks = context;
+
+	if (change->kind == EV5_CHANGE_MAP)
+		ev5_objects_mapped(tasks->objects, change, 0);
+}
+
 void ev5_tasks_scan(struct ev5_tasks *tasks, u32 pid)
 {
-	if (tasks->polls) {
-		/* Each is read when it has a sample. */
-	} else if (pid) {
-		ev5_proc_describe(pid, apply_scanned, tasks);
+	ev5_change_handler *handler = tasks->polls ? open_ahead : apply_scanned;
+
+	if (pid) {
+		ev5_proc_describe(pid, handler, tasks);
 	} else if (tasks->follow_all) {
-		ev5_proc_describe_all(apply_scanned, tasks);
+		ev5_proc_describe_all(handler, tasks);
 	} else {
 		DECLARE_ARRAY(u32) pids = {};
 
 		ev5_each_value(struct ev5_process, process, &tasks->by_pid)
 			*ev5_push(&pids) = process->pid;
 		ev5_each(known, &pids)
-			ev5_proc_describe(*known, apply_scanned, tasks);
+			ev5_proc_describe(*known, handler, tasks);
 		free(pids.at);
 	}
 }

@@ -29,17 +29,7 @@ struct sieve {
 
 char *ev5_read_modules(void)
 {
-	FILE *file = fopen("/proc/modules", "re");
-	char *text = NULL;
-	size_t size;
-
-	if (!file || getdelim(&text, &size, '\0', file) < 0) {
-		free(text);
-		text = ev5_copy("");
-	}
-	if (file)
-		fclose(file);
-	return text;
+	return ev5_read_whole("/proc/modules");
 }
 
 static struct modules parse_modules(const char *text)

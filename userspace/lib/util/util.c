@@ -130,3 +130,18 @@ char *ev5_read_file(char *text, size_t size, const char *path_format, ...)
 	text[length && text[length - 1] == '\n' ? length - 1 : length] = '\0';
 	return text;
 }
+
+char *ev5_read_whole(const char *path)
+{
+	FILE *file = fopen(path, "re");
+	char *text = NULL;
+	size_t size;
+
+	if (!file || getdelim(&text, &size, '\0', file) < 0) {
+		free(text);
+		text = ev5_copy("");
+	}
+	if (file)
+		fclose(file);
+	return text;
+}

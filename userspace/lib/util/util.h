@@ -83,5 +83,7 @@ size_t ev5_rank(const void *items, size_t count, size_t size, u64 key);
 u64 ev5_now(void);
 /* The start of a file, without a final newline. Empty if it cannot be read. */
 __printf(3, 4) char *ev5_read_file(char *text, size_t size, const char *path_format, ...);
+/* All of one, or else an empty text, to be freed. */
+char *ev5_read_whole(const char *path);
 
 #endif
