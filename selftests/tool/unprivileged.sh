@@ -41,12 +41,26 @@ test_a_user_records_their_own_program() {
 	near 'before it' 'share("before_fork") + share("after_fork")' 40 8
 }
 
+test_too_little_locked_memory_is_named_as_the_cause() {
+	local usual
+
+	open_up 2
+	usual=$(cat /proc/sys/kernel/perf_event_mlock_kb)
+	ulimit -l 0
+	echo 0 >/proc/sys/kernel/perf_event_mlock_kb
+	user ev5prof record true 2>log || :
+	echo "$usual" >/proc/sys/kernel/perf_event_mlock_kb
+	has 'perf_event_mlock_kb.*read from /proc' log
+	report
+	holds .complete
+}
+
 test_all_processes_are_only_their_own() {
 	open_up 3
 	"$WORK/shares-fixed" 100000 &
 	"$WORK/as-user" 1001 "$WORK/shares-nofp" 100000 &
 	user ev5prof record -a --aggregate -s time@0 "$WORK/shares" 100 2>log
-	has 'read from /proc' log
+	has 'perf_event_paranoid.*read from /proc' log
 	report --by object
 	holds '.rows[0].object == "shares" and all(.rows[]; .object | test("shares-|kernel") | not)'
 	refuses 1 'no permission to sample' user ev5prof record -p $!

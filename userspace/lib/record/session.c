@@ -132,6 +132,7 @@ int ev5_session_follow(struct ev5_session *session, pid_t pid)
 			continue;
 		if (errno != EACCES && errno != EPERM && errno != ENOSYS)
 			return ev5_fail("cannot follow processes through perf_event_open: %s", strerror(errno));
+		session->sideband_refusal = ev5_sideband_refusal(&session->sideband);
 		ev5_sideband_close(&session->sideband);
 		session->tasks.polls = true;
 		break;
@@ -200,7 +201,8 @@ int ev5_session_start(struct ev5_session *session)
 		if (start_source(session, index))
 			return -1;
 	if (session->tasks.polls)
-		ev5_session_note(session, "perf_event_open is refused (see kernel.perf_event_paranoid), so mappings are read from /proc every 25 ms: that takes CPU time, a process or library that lives less long may go unnamed, and samples just before an exec get the new process's name");
+		ev5_session_note(session, "%s, so mappings are read from /proc every 25 ms: that takes CPU time, a process or library that lives less long may go unnamed, and samples just before an exec get the new process's name",
+				 session->sideband_refusal);
 	session->first_strings = session->profile.strings.texts.count;
 	for (enum ev5_table table = 0; table < COUNT_OF(session->first_rows); table++)
 		session->first_rows[table] = ev5_rows(&session->profile, table);

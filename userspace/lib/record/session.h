@@ -55,6 +55,8 @@ struct ev5_session {
 	struct ev5_profile profile;
 	struct ev5_writer *writer;
 	struct ev5_sideband sideband;
+	/* Why there is none, if the tasks are polled. */
+	const char *sideband_refusal;
 	struct ev5_objects objects;
 	struct ev5_tasks tasks;
 	struct ev5_stacks stacks;

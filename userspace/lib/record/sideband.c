@@ -92,6 +92,13 @@ int ev5_sideband_add_cpu(struct ev5_sideband *sideband, u32 number)
 	return open_event(cpu, sideband->pid) && errno != ENODEV ? -1 : 0;
 }
 
+const char *ev5_sideband_refusal(const struct ev5_sideband *sideband)
+{
+	if (sideband->cpus.at[sideband->cpus.count - 1].fd < 0)
+		return "perf_event_open is refused (see kernel.perf_event_paranoid)";
+	return "perf's buffers pass the limit of locked memory (see kernel.perf_event_mlock_kb)";
+}
+
 void ev5_sideband_close(struct ev5_sideband *sideband)
 {
 	ev5_each(cpu, &sideband->cpus)

@@ -29,6 +29,8 @@ struct ev5_sideband {
 
 /* An offline CPU is no error. Only errno tells of one. */
 int ev5_sideband_add_cpu(struct ev5_sideband *sideband, u32 cpu);
+/* What stood in the way, after that has failed for want of permission. */
+const char *ev5_sideband_refusal(const struct ev5_sideband *sideband);
 void ev5_sideband_close(struct ev5_sideband *sideband);
 void ev5_sideband_read(struct ev5_sideband *sideband);
 /* The next change up to @horizon, or NULL. It lasts until the next read. */
