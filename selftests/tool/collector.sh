@@ -174,13 +174,14 @@ test_a_full_disk_is_told_and_destroys_nothing() {
 
 test_top_prints_plain_refreshes_into_a_pipe() {
 	load
-	"$WORK/shares" 100000 &
-	ev5prof top --user --count 2 --every 500ms -n 3 >out
+	"$WORK/shares" 1000000 &
+	ev5prof top --user --count 2 --every 100ms >out
 	same "$(grep -c '^time every .* by symbol;' out)" 2
+	# It goes on until its reader has gone, however long the program takes to get there.
+	timeout 120 ev5prof top --user --every 500ms -n 3 | sed '/ sixty$/q' >>out
+	same "${PIPESTATUS[0]}" 0
 	has '% +[0-9.]+ +[0-9]+ +shares +sixty$' out
 	lacks $'\033' out
-	ev5prof top --user --every 100ms | head -n 1 >/dev/null
-	same "${PIPESTATUS[0]}" 0
 }
 
 screen_has() {
