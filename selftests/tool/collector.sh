@@ -164,8 +164,8 @@ test_a_full_disk_is_told_and_destroys_nothing() {
 	await has_failed
 	holds '.last_error | contains("No space left")' status.json
 	refuses 1 'No space left' ev5prof collector save --reset disk/kept.data
-	cksum disk/* >after
-	same "$(grep -cxFf before after)" "$(wc -l <before)"
+	# By name, as drafts come and go in the folder.
+	same "$(cut -d' ' -f3- before | xargs cksum)" "$(cat before)"
 	rm disk/filler
 	ask stop
 	report -i disk
