@@ -113,7 +113,7 @@ test_the_units_command_collects() {
 		"$(find "$STAGE/root" -name ev5prof-collector.service)")
 	mkdir -p /run/ev5prof /var/lib/ev5prof
 	setpriv --no-new-privs "${command[@]}" 2>log &
-	await compgen -G '/run/ev5prof/*' >/dev/null
+	await grep -qs 'runs as process' log
 	ev5prof collector status >/dev/null
 	/run/shares 1000
 	kill -TERM $!

@@ -111,7 +111,7 @@ test_a_container_is_named_from_outside_and_inside() {
 	holds '.rows[0].process == "program" and .rows[0].pid < 10'
 
 	# shellcheck disable=SC2016
-	contained '(hidden/program 400 & ev5prof record -s time@0 --user -p $! 2>/dev/null)'
+	contained '(hidden/program 99999 & ev5prof record -s time@0 --user -d 400ms -p $! 2>/dev/null)'
 	report
 	holds 'share("sixty") > 40'
 }
