@@ -6,10 +6,16 @@ UNIT_TESTS := $(patsubst selftests/unit/%.c,$(OUT)/unit/%,$(wildcard selftests/u
 .PHONY: unit-tests kselftests
 unit-tests: $(UNIT_TESTS)
 
-$(OUT)/unit/%: selftests/unit/%.c $(wildcard selftests/*.h selftests/unit/*.h) $(LIBRARY)
+# All of the tool but its main(), for the tests of its parts.
+$(OUT)/lib/tool.a: $(call objects,$(filter-out %/main.c,$(TOOL_SOURCES)))
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -Iselftests -DSELFTESTS='"$(CURDIR)/selftests"' \
-		$(LDFLAGS) -o $@ $< $(LIBRARY) $(LIBS) -lcmocka
+	@rm -f $@
+	$(AR) qcs $@ $^
+
+$(OUT)/unit/%: selftests/unit/%.c $(wildcard selftests/*.h selftests/unit/*.h) $(OUT)/lib/tool.a $(LIBRARY)
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -Iselftests -Iuserspace/tool -DSELFTESTS='"$(CURDIR)/selftests"' \
+		$(LDFLAGS) -o $@ $< $(filter %.a,$^) $(LIBS) -lcmocka
 
 kselftests:
 	$(MAKE) -C selftests

@@ -33,7 +33,7 @@ endif
 
 MODEL_SOURCES := $(wildcard kmod/model/*.c)
 LIBRARY_SOURCES := $(wildcard userspace/lib/*/*.c) $(MODEL_SOURCES)
-TOOL_SOURCES := $(wildcard userspace/tool/*.c)
+TOOL_SOURCES := $(wildcard userspace/tool/*.c userspace/tool/*/*.c)
 objects = $(1:%.c=$(OUT)/obj/%.o)
 
 tools: $(TOOL) $(SHARED_LIBRARY)
@@ -42,6 +42,8 @@ kselftests: $(SHARED_LIBRARY)
 $(OUT)/obj/%.o: %.c userspace/build.mk dkms.conf
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) $(SHAREABLE) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(call objects,$(TOOL_SOURCES)): LANGUAGE += -Iuserspace/tool
 
 $(LIBRARY): $(call objects,$(LIBRARY_SOURCES))
 	@mkdir -p $(@D)

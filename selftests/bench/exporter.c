@@ -7,8 +7,8 @@
 #include <malloc.h>
 #include <unistd.h>
 
+#include "analysis/report.h"
 #include "export/export.h"
-#include "view/report.h"
 
 static void work(struct ev5_view *view, FILE *out)
 {

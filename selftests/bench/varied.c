@@ -3,11 +3,11 @@
  * varied BINARY SAMPLES STACKS FILE: makes up a seeded profile of a large program. Its
  * frames are real calls and instructions of BINARY; which calls which is left to chance.
  */
+#include "arch/disassemble.h"
+#include "base/quantity.h"
 #include "maker.h"
 #include "random.h"
-#include "symbols/disassemble.h"
 #include "symbols/symtab.h"
-#include "util/quantity.h"
 
 #define CPUS		8
 #define THREADS		16

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Writes, into the current folder, the profiles that no small recording would give. */
+#include "base/quantity.h"
 #include "maker.h"
-#include "util/quantity.h"
 
 #define INTERVAL	1000000
 #define KERNEL_TEXT	0xffffffff81000000ULL

@@ -2,8 +2,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/quantity.h"
 #include "fuzz.h"
-#include "util/quantity.h"
 
 static const char *seed_folder;
 

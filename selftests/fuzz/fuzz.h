@@ -5,7 +5,7 @@
 
 #include <assert.h>
 
-#include "util/util.h"
+#include "base/util.h"
 
 #define FUZZ_FILES	2
 

@@ -5,12 +5,12 @@ include userspace/build.mk
 
 FUZZ := build/fuzz
 FUZZ_FLAGS := -O1 -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all
-FUZZ_CC := clang $(LANGUAGE) -Iselftests $(FUZZ_FLAGS)
+FUZZ_CC := clang $(LANGUAGE) -Iselftests -Iuserspace/tool $(FUZZ_FLAGS)
 # The parsers and the views are instrumented. That is slow to compile, so the rest, which
 # they hardly reach, comes from the ordinary library.
-FUZZED := $(wildcard $(patsubst %,userspace/lib/%.c,util/* profile/* view/* device/raw device/rings \
-	device/*names emu/lines emu/trace emu/script symbols/jit_map symbols/symtab symbols/images \
-	symbols/naming values/table values/summary export/folded))
+FUZZED := $(wildcard $(patsubst %,userspace/lib/%.c,base/* sources/*names symbols/jit_map symbols/symtab \
+	profile/* naming/* producer/backlog producer/lines producer/perf* producer/trace resolve/* session/* \
+	analysis/* export/folded)) userspace/tool/dump_records.c userspace/tool/emu_script.c
 FUZZ_OBJECTS := $(patsubst %.c,$(FUZZ)/obj/%.o,$(FUZZED) $(MODEL_SOURCES) selftests/fuzz/fuzz.c)
 
 .SECONDARY:

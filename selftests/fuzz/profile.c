@@ -8,11 +8,11 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "analysis/report.h"
+#include "analysis/value_listing.h"
 #include "export/export.h"
 #include "fuzz.h"
 #include "maker.h"
-#include "view/report.h"
-#include "view/value_listing.h"
 
 #define SEPARATOR	"<and>"
 #define LEAD_BYTES	2

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What people type: intervals, durations, sizes, numbers, lists of CPUs and sources. */
-#include "device/names.h"
+#include "base/text.h"
 #include "fuzz.h"
-#include "util/text.h"
+#include "sources/names.h"
 
 void fuzz_make_seeds(void)
 {

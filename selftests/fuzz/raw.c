@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "device/raw.h"
+#include "dump_records.h"
 #include "fuzz.h"
 
 #define SAMPLE_WORDS	(sizeof(struct ev5prof_sample) / sizeof(u64))

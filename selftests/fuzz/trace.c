@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The emulator's traces and scripts. Each input is read as both. */
-#include "emu/trace.h"
+#include "emu.h"
 #include "fuzz.h"
 
 void fuzz_make_seeds(void)

@@ -12,8 +12,8 @@
 #include <asm/irq_regs.h>
 #include <asm/nmi.h>
 
-#include "pmi.h"
 #include "compat.h"
+#include "pmi.h"
 
 /* Where QEMU has them. */
 #define HPET_ADDRESS		0xfed00000

@@ -152,13 +152,17 @@ test_the_order_of_layers_is_enforced() {
 	cp -r "$SELFTESTS/../userspace/lib" userspace
 	says_nothing "$SELFTESTS/layers" .
 	echo '#include "dev/client.h"' >>kmod/hal/holds.c
-	echo '#include "view/view.h"' >>userspace/lib/values/table.h
+	echo '#include "analysis/view.h"' >>userspace/lib/resolve/values.h
 	mkdir userspace/lib/unlisted
-	echo '#include "util/util.h"' >userspace/lib/unlisted/new.c
+	echo '#include "base/util.h"' >userspace/lib/unlisted/new.c
+	echo 'fail("try --harder");' >>userspace/lib/base/path.c
+	echo 'exit(1);' >>userspace/lib/base/map.c
 	! "$SELFTESTS/layers" . >found || fail "it has passed"
 	has '^kmod/hal/holds.c:[0-9]+: hal may not include dev;' found
-	has 'values may not include view;' found
-	has 'unlisted may not include util;' found
+	has 'resolve may not include analysis;' found
+	has 'unlisted may not include base;' found
+	has 'path.c:[0-9]+: only the tool' found
+	has 'map.c:[0-9]+: only the tool' found
 }
 
 run_tests "$@"

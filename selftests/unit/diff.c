@@ -3,7 +3,7 @@
 #include <math.h>
 #include <unistd.h>
 
-#include "diff/diff.h"
+#include "analysis/diff.h"
 #include "maker.h"
 #include "unit.h"
 

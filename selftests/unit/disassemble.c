@@ -2,9 +2,9 @@
 /* No instruction is shown that is not there. objdump is the witness, on this machine's C library. */
 #include <dlfcn.h>
 
-#include "symbols/disassemble.h"
+#include "arch/disassemble.h"
+#include "base/quantity.h"
 #include "unit.h"
-#include "util/quantity.h"
 
 static struct ev5_disassembler disassembler;
 

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "profile/draft.h"
+#include "base/draft.h"
 #include "reports.h"
 
 #define STRANGER	4321

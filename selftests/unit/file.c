@@ -5,7 +5,7 @@
 #include <zstd.h>
 
 #include "profile/file.h"
-#include "profile/reader.h"
+#include "session/load.h"
 #include "unit.h"
 
 #define CHUNKS		4

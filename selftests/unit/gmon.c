@@ -2,8 +2,8 @@
 /* Counts and rates that do not fit the fields of gmon.out. */
 #include <math.h>
 
-#include "export/gmon_file.h"
-#include "util/util.h"
+#include "base/util.h"
+#include "profile/gmon_file.h"
 #include "unit.h"
 
 #define START	0x1000

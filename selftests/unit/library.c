@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "api/libev5prof.h"
-#include "device/names.h"
 #include "profile/file.h"
+#include "sources/names.h"
 #include "unit.h"
 
 #define assert_refused(call, words)	assert_fails((call) ? 0 : -1, words)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The batched model against one that takes an event at a time, and shares no table with it. */
-#include "device/names.h"
 #include "model/pmctr_driver.h"
+#include "sources/names.h"
 #include "unit.h"
 
 #define STEPS	1200000

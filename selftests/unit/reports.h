@@ -6,9 +6,9 @@
 #include <ftw.h>
 #include <unistd.h>
 
+#include "analysis/report.h"
 #include "maker.h"
 #include "unit.h"
-#include "view/report.h"
 
 #define IN_FOLDER(test)	cmocka_unit_test_setup_teardown(test, enter_folder, leave_folder)
 #define FILES(...)	((const char *const[]){ __VA_ARGS__, NULL })

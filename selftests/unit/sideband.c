@@ -2,7 +2,7 @@
 /* What the mapping events ask of perf, with this file standing in for the system call. */
 #include <unistd.h>
 
-#include "record/sideband.h"
+#include "producer/sideband.h"
 #include "unit.h"
 
 #define FORMAT_LOST	(1U << 4)

@@ -10,7 +10,7 @@
 #include <unistd.h>
 #include <utmp.h>
 
-#include "record/signals.h"
+#include "recording/signals.h"
 #include "unit.h"
 
 #define TOLD		9

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Traces as people save them. */
-#include "emu/trace.h"
+#include "producer/trace.h"
 #include "unit.h"
 
 static const struct ev5prof_emu_batch expected[] = {

@@ -9,8 +9,8 @@
 
 #include <cmocka.h>
 
+#include "base/util.h"
 #include "random.h"
-#include "util/util.h"
 
 #define T	cmocka_unit_test
 

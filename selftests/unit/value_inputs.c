@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What instructions read. GNU as gave the bytes. */
+#include "arch/inputs.h"
+#include "base/quantity.h"
 #include "unit.h"
-#include "util/quantity.h"
-#include "values/inputs.h"
 
 /*
  * General register n holds 0x100000000 + 0x100 * n + 0x80000000 * (n == 2), and floating-point

@@ -3,9 +3,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "record/values.h"
+#include "analysis/value_load.h"
+#include "producer/client.h"
+#include "resolve/values.h"
 #include "unit.h"
-#include "view/value_load.h"
 
 #define INSTRUCTIONS	30000
 /* It adds one to the first register. */
@@ -22,6 +23,7 @@ static const u32 code[INSTRUCTIONS] __attribute__((section(".text.code"))) = {
 };
 
 static struct ev5_view view;
+static struct ev5_producer producer = { .lookups = &ev5_client_lookups, .config.max_depth = 1 };
 static struct ev5_objects objects;
 static struct ev5_tasks tasks;
 static struct ev5_stacks stacks;
@@ -36,14 +38,20 @@ struct moment {
 	bool bare;
 };
 
+static void look_at_self(void)
+{
+	ev5_tasks_apply(&tasks, &(struct ev5_change){ .kind = EV5_CHANGE_FOUND, getpid() });
+}
+
 static int start(void **unused)
 {
 	view = (struct ev5_view){ .source = 1, .images.profile = &view.profile };
 	ev5_profile_init(&view.profile);
-	objects = (struct ev5_objects){ &view.profile };
+	producer.arch = ev5_native_arch();
+	objects = (struct ev5_objects){ &view.profile, &producer };
 	tasks = (struct ev5_tasks){ &objects };
-	ev5_tasks_scan(&tasks, getpid());
-	ev5_stacks_init(&stacks, &tasks, &(struct ev5prof_config){ .max_depth = 1 });
+	look_at_self();
+	ev5_stacks_init(&stacks, &tasks);
 	recorder = ev5_values_create(&stacks);
 	return 0;
 }
@@ -122,7 +130,7 @@ static void anonymous_code_is_not_decoded(void **unused)
 			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	memcpy(copy, code, 4096);
-	ev5_tasks_scan(&tasks, getpid());
+	look_at_self();
 	add((struct moment){ copy });
 	assert_null(load());
 	assert_int_equal(loaded.gaps[EV5_NO_CODE], 1);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Value tables against exact counts, through the profile's rows and back. */
+#include "analysis/value_describe.h"
 #include "unit.h"
-#include "view/value_describe.h"
 
 #define UNIVERSE	500
 #define SEEDS		300

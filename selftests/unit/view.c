@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Views of counted samples, and of a profile in memory. */
 #include "reports.h"
+#include "session/load.h"
+#include "tool.h"
 
 static void aggregation_and_ambiguity_are_told(void **state)
 {
@@ -20,7 +22,12 @@ static void aggregation_and_ambiguity_are_told(void **state)
 	options.loading.until_ns = NS_PER_S;
 	report(EV5_BY_ADDRESS, FILES("a"));
 	assert_at("/rows/0/location", "[ambiguous]");
-	assert_says("--time is coarse");
+	assert_says("only the time at which their counts were written");
+	assert_silent("--time");
+	ev5_front.word = add_way_out;
+	options.loading.until_ns = NS_PER_S;
+	report(EV5_BY_ADDRESS, FILES("a"));
+	assert_says("--time is coarse in an aggregated profile: its samples");
 }
 
 static void a_bucket_shows_no_instruction(void **state)

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What people type, and what they are shown. */
-#include "device/names.h"
+#include "base/map.h"
+#include "base/text.h"
+#include "sources/names.h"
 #include "unit.h"
-#include "util/map.h"
-#include "util/text.h"
 
 static u64 interval(const char *text, bool is_time)
 {

@@ -96,6 +96,19 @@ apt_unpack() {
 	rm -r "$debs"
 }
 
+# Has the programs among these files run on the libraries that were unpacked with them.
+bind_to_own_libraries() {
+	local libraries file
+
+	libraries=$PWD/root/usr/lib/$(gnu_arch "$HOST_ARCH")-linux-gnu
+	find "$@" -type f -executable | while read -r file; do
+		patchelf --print-interpreter "$file" >/dev/null 2>&1 || continue
+		# One change at a time: patchelf 0.14 corrupts a program when it makes both.
+		patchelf --force-rpath --set-rpath "$libraries" "$file"
+		patchelf --set-interpreter "$libraries"/ld-linux-*.so.? "$file"
+	done
+}
+
 # unpack_linux_source TAR_ARG...: unpacks Linux 6.12, or the distribution's
 # default version, into the current folder.
 unpack_linux_source() {

@@ -3,7 +3,7 @@
 #ifndef EV5_GMON_BINS_H
 #define EV5_GMON_BINS_H
 
-#include "util/util.h"
+#include "base/util.h"
 
 /* Every @per_bytes bytes of the range are spread over @counters counters. */
 struct bins {

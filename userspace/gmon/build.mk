@@ -8,15 +8,16 @@ GMON_ARCHIVE := $(OUT)/lib/libev5prof-gmon.a
 GMON_MAP := userspace/gmon/exports.map
 GMON_SYMBOLS := $(shell sed -n 's/^\t\([a-z_0-9]*\);$$/\1/p' $(GMON_MAP))
 
-# From these the linker keeps only the parsers of sources and intervals, and the file's records.
-GMON_BORROWED := $(addprefix userspace/lib/,device/names.c device/perf_names.c util/quantity.c \
-	util/text.c export/gmon_file.c export/gmon_symbols.c) kmod/model/sources.c
+# From these the linker keeps only what allocates nothing.
+GMON_BORROWED := $(patsubst %,userspace/lib/%.c,base/error base/map base/quantity base/text base/util \
+	sources/names sources/perf_names profile/gmon_file profile/gmon_symbols device/device device/diagnose \
+	device/place device/rings) kmod/model/sources.c
 GMON_SOURCES := $(filter-out %/loader.c,$(wildcard userspace/gmon/*.c)) $(GMON_BORROWED)
 GMON_OBJ := $(OUT)/obj/gmon
 GMON_OBJECTS := $(GMON_SOURCES:%.c=$(GMON_OBJ)/%.o) $(GMON_OBJ)/mcount.o
 GMON_LOADER := $(GMON_OBJ)/userspace/gmon/loader.o
 # Nothing may instrument the runtime, or mix its code with mcount's slow path.
-GMON_FLAGS = $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(filter-out -p -pg,$(CFLAGS)) -fPIC \
+GMON_FLAGS = $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(filter-out -p -pg,$(CFLAGS)) -fPIC -DEV5_PER_THREAD= \
 	-fvisibility=hidden -ffunction-sections -fdata-sections -fno-lto -fno-sanitize=all -MMD -MP
 
 tools: $(GMON_LINK) $(GMON_ARCHIVE)

@@ -5,7 +5,7 @@
 
 #include <signal.h>
 
-#include "util/util.h"
+#include "base/util.h"
 
 /* What a thread had when it entered. */
 struct guard {

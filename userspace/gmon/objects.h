@@ -7,7 +7,7 @@
 #define EV5_GMON_OBJECTS_H
 
 #include "calls.h"
-#include "export/gmon_file.h"
+#include "profile/gmon_file.h"
 #include "sampler.h"
 #include "tally.h"
 

@@ -4,9 +4,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "export/gmon_symbols.h"
 #include "guard.h"
 #include "output.h"
+#include "profile/gmon_symbols.h"
 
 static struct sink {
 	int fd;
@@ -107,7 +107,7 @@ static int write_counts(const struct ev5_gmon_file *file, const struct ev5_gmon_
 	if (!ev5_gmon_put_histogram(file, histogram))
 		say("%s: an address has more hits than gprof can add up; try a longer EV5PROF_GMON_INTERVAL",
 		    path);
-	tally_each(slot, &sheet->arcs)
+	ev5_each_slot(slot, &sheet->arcs)
 		ev5_gmon_put_arc(file, slot->a, slot->b, slot->value);
 	return close_sink();
 }
@@ -123,7 +123,7 @@ static int write_sheet(const struct ev5_gmon_file *file, const struct object *ob
 	histogram.samples = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (histogram.samples == MAP_FAILED)
 		return -errno;
-	tally_each(slot, &sheet->samples)
+	ev5_each_slot(slot, &sheet->samples)
 		if (slot->value)
 			*ev5_gmon_bin(&histogram, slot->a) += slot->value;
 	err = write_counts(file, &histogram, sheet);

@@ -3,8 +3,8 @@
 #ifndef EV5_GMON_PROFIL_H
 #define EV5_GMON_PROFIL_H
 
+#include "base/util.h"
 #include "ev5prof-gmon.h"
-#include "util/util.h"
 
 /* Ends the one that runs. Zero, or a negative error. */
 int profil_restart(unsigned short *buffer, size_t bytes, u64 offset, u32 scale);

@@ -3,7 +3,7 @@
 #ifndef EV5_GMON_READER_H
 #define EV5_GMON_READER_H
 
-#include "util/util.h"
+#include "base/util.h"
 
 /* Callers hold the guard, and so does the thread while it calls @work. Zero, or an error. */
 int reader_start(void (*work)(void));

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <fcntl.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -31,8 +30,8 @@ bool sampler_is_cut_off(const struct sampler *sampler)
 {
 	struct stat status;
 
-	return sampler->is_open && (fstat(sampler->fd, &status) || status.st_ino != sampler->inode ||
-				    status.st_dev != sampler->device);
+	return sampler->is_open && (fstat(sampler->device.fd, &status) || status.st_ino != sampler->inode ||
+				    status.st_dev != sampler->file_system);
 }
 
 static bool is_usable(const struct sampler *sampler)
@@ -62,13 +61,15 @@ static int open_device(struct sampler *sampler)
 	if (fd < 0)
 		return fail_to_open();
 	getrlimit(RLIMIT_NOFILE, &limit);
-	sampler->fd = fcntl(fd, F_DUPFD_CLOEXEC, (int)ev5_min(limit.rlim_cur / 4 * 3, HIGH_DESCRIPTOR));
-	if (sampler->fd < 0)
-		sampler->fd = fd;
+	sampler->device.fd = fcntl(fd, F_DUPFD_CLOEXEC, (int)ev5_min(limit.rlim_cur / 4 * 3, HIGH_DESCRIPTOR));
+	if (sampler->device.fd < 0)
+		sampler->device.fd = fd;
 	else
 		close(fd);
-	fstat(sampler->fd, &status);
-	sampler->device = status.st_dev;
+	if (ev5_device_greet(&sampler->device))
+		return -1;
+	fstat(sampler->device.fd, &status);
+	sampler->file_system = status.st_dev;
 	sampler->inode = status.st_ino;
 	sampler->process = getpid();
 	sampler->counters = 0;
@@ -78,34 +79,21 @@ static int open_device(struct sampler *sampler)
 	return 0;
 }
 
-/* The data is mapped twice in a row, so that no record wraps. */
-static int map_ring(struct ev5_ring *ring, int fd, u64 size, u64 offset)
-{
-	char *page = mmap(NULL, getpagesize() + 2 * size, PROT_READ | PROT_WRITE, MAP_SHARED, fd,
-			  (off_t)offset);
-
-	if (page == MAP_FAILED)
-		return -1;
-	*ring = (struct ev5_ring){ (void *)page, page + getpagesize(), size };
-	return 0;
-}
-
 static int map_rings(struct sampler *sampler, const struct ev5prof_config *config)
 {
 	struct ev5_ring *rings;
 
-	if (map_ring(&sampler->notices, sampler->fd, config->notice_bytes, 0))
+	if (ev5_ring_map(&sampler->notices, &sampler->device, config, EV5PROF_NO_CPU))
 		return -1;
 	if (sampler->strays == STRAYS_IGNORED)
 		return 0;
-	rings = mmap(NULL, sampler->cpus * sizeof(*rings), PROT_READ | PROT_WRITE,
+	rings = mmap(NULL, sampler->device.info.cpus * sizeof(*rings), PROT_READ | PROT_WRITE,
 		     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (rings == MAP_FAILED)
-		return -1;
+		return ev5_fail("out of memory");
 	sampler->rings = rings;
-	for (u32 cpu = 0; cpu < sampler->cpus; cpu++)
-		if (map_ring(&rings[cpu], sampler->fd, config->ring_bytes, (cpu + 1) * config->ring_stride) &&
-		    errno != ENXIO)
+	for (u32 cpu = 0; cpu < sampler->device.info.cpus; cpu++)
+		if (ev5_ring_map(&rings[cpu], &sampler->device, config, cpu) && errno != ENXIO)
 			return -1;
 	return 0;
 }
@@ -115,7 +103,7 @@ static u64 ring_bytes(const struct sampler *sampler)
 	u64 total = sampler->strays == STRAYS_FEW ? FEW_STRAYS_BYTES : MANY_STRAYS_BYTES;
 	u64 bytes = sampler->strays == STRAYS_IGNORED ? 0 : MAX_RING_BYTES;
 
-	while (bytes * sampler->cpus > total)
+	while (bytes * sampler->device.info.cpus > total)
 		bytes /= 2;
 	return ev5_max(bytes, getpagesize());
 }
@@ -123,59 +111,29 @@ static u64 ring_bytes(const struct sampler *sampler)
 static int configure(struct sampler *sampler)
 {
 	struct ev5prof_config config = { EV5PROF_CONFIG_NO_KERNEL, .ring_bytes = ring_bytes(sampler) };
-	struct ev5prof_target target = { EV5PROF_TARGET_PROCESS, EV5PROF_TARGET_ALONE, getpid() };
-	struct ev5prof_pause pause = { EV5PROF_MUTED };
 
 	if (sampler->strays == STRAYS_IGNORED)
 		config.flags |= EV5PROF_CONFIG_RANGES_ONLY;
-	if (ioctl(sampler->fd, EV5PROF_IOC_CONFIGURE, &config) ||
-	    ioctl(sampler->fd, EV5PROF_IOC_TARGET, &target) ||
-	    ioctl(sampler->fd, EV5PROF_IOC_PAUSE, &pause) || map_rings(sampler, &config))
-		return ev5_fail("cannot set up %s: %s", EV5PROF_DEVICE, strerror(errno));
-	return 0;
-}
-
-/* An event has no counter of its own, and takes any that will have it. */
-static int start_somewhere(int fd, const struct ev5_spec *spec, struct ev5prof_start *start)
-{
-	static const u32 raw[] = { EV5PROF_RAW1, EV5PROF_RAW2, EV5PROF_RAW0 };
-	bool roams = spec->source == EV5PROF_NONE;
-	int cause = 0;
-
-	for (size_t i = 0; i < (roams ? COUNT_OF(raw) : 1); i++) {
-		*start = (struct ev5prof_start){
-			roams ? raw[i] : spec->source,
-			EV5PROF_START_JITTER | (spec->has_interval ? EV5PROF_START_INTERVAL : 0),
-			spec->event, spec->interval
-		};
-		if (!ioctl(fd, EV5PROF_IOC_START, start))
-			return 0;
-		cause = cause == EBUSY ? cause : errno;
-	}
-	return cause;
+	return ev5_device_configure(&sampler->device, &config) ?:
+	       ev5_device_target(&sampler->device, EV5PROF_TARGET_PROCESS, EV5PROF_TARGET_ALONE, getpid()) ?:
+	       ev5_device_pause(&sampler->device, EV5PROF_MUTED) ?: map_rings(sampler, &config);
 }
 
 static int start_source(struct sampler *sampler, struct ev5prof_start *start)
 {
-	const struct ev5_spec *spec = &sampler->choice->spec;
-	int cause = start_somewhere(sampler->fd, spec, start);
-	struct ev5_words name = ev5_spec_name(spec);
+	struct ev5_spec spec = sampler->choice->spec;
 
-	if (cause == EBUSY && spec->has_interval &&
-	    !start_somewhere(sampler->fd, &(struct ev5_spec){ spec->source, spec->event }, start)) {
-		say("%s was already running, every %s, and was joined at that interval", name.text,
-		    ev5_interval_words(start->granted.interval, ev5_spec_is_time(spec)).text);
+	if (ev5_place_one(&sampler->device, &spec))
+		return -1;
+	if (!ev5_device_start(&sampler->device, &spec, EV5PROF_START_JITTER, NULL, start))
 		return 0;
-	}
-	if (cause == EBUSY)
-		return ev5_fail("the counter of %s is busy; 'ev5prof status' names its holder", name.text);
-	if (cause == EOPNOTSUPP)
-		return ev5_fail("%s cannot be sampled here; 'ev5prof list' shows what can", name.text);
-	if (cause == ERANGE)
-		return ev5_fail("the interval is longer than 2^40 events; choose a shorter one");
-	if (cause == EIO)
-		return ev5_fail("the counter of %s never interrupts on this machine; see 'ev5prof check'", name.text);
-	return cause ? ev5_fail("cannot start %s: %s", name.text, strerror(cause)) : 0;
+	if (errno != EBUSY || !spec.has_interval ||
+	    ev5_device_start(&sampler->device, &(struct ev5_spec){ spec.source, spec.event },
+			     EV5PROF_START_JITTER, NULL, start))
+		return -1;
+	say("%s was already running, every %s, and was joined at that interval", ev5_spec_name(&spec).text,
+	    ev5_interval_words(start->granted.interval, ev5_spec_is_time(&spec)).text);
+	return 0;
 }
 
 static void note_grant(struct sampler *sampler, const struct ev5prof_start *start, u32 cycle_ps)
@@ -197,18 +155,12 @@ static void note_grant(struct sampler *sampler, const struct ev5prof_start *star
 static int try_open(struct sampler *sampler)
 {
 	struct ev5prof_start start;
-	struct ev5prof_info info;
 
 	if (*sampler->choice->error)
 		return ev5_fail("%s", sampler->choice->error);
-	if (open_device(sampler))
+	if (open_device(sampler) || configure(sampler) || start_source(sampler, &start))
 		return -1;
-	if (ioctl(sampler->fd, EV5PROF_IOC_INFO, &info) || info.abi_version != EV5PROF_ABI_VERSION)
-		return ev5_fail("the module has another ABI than this library; install both from one release");
-	sampler->cpus = info.cpus;
-	if (configure(sampler) || start_source(sampler, &start))
-		return -1;
-	note_grant(sampler, &start, info.cycle_ps);
+	note_grant(sampler, &start, sampler->device.info.cycle_ps);
 	return 0;
 }
 
@@ -225,8 +177,8 @@ void sampler_open(struct sampler *sampler)
 
 static void unmap_ring(const struct sampler *sampler, struct ev5_ring *ring)
 {
-	if (ring->control && !is_inherited(sampler))
-		munmap(ring->control, getpagesize() + 2 * ring->size);
+	if (!is_inherited(sampler))
+		ev5_ring_unmap(ring);
 	ring->control = NULL;
 }
 
@@ -235,22 +187,20 @@ void sampler_close(struct sampler *sampler)
 	if (!sampler->is_open)
 		return;
 	unmap_ring(sampler, &sampler->notices);
-	for (u32 cpu = 0; sampler->rings && cpu < sampler->cpus; cpu++)
+	for (u32 cpu = 0; sampler->rings && cpu < sampler->device.info.cpus; cpu++)
 		unmap_ring(sampler, &sampler->rings[cpu]);
 	if (sampler->rings)
-		munmap(sampler->rings, sampler->cpus * sizeof(*sampler->rings));
+		munmap(sampler->rings, sampler->device.info.cpus * sizeof(*sampler->rings));
 	if (!sampler_is_cut_off(sampler))
-		close(sampler->fd);
+		close(sampler->device.fd);
 	sampler->rings = NULL;
 	sampler->is_open = false;
 }
 
 void sampler_mute(struct sampler *sampler, bool muted)
 {
-	struct ev5prof_pause pause = { muted ? EV5PROF_MUTED : EV5PROF_SAMPLING };
-
 	if (is_usable(sampler))
-		ioctl(sampler->fd, EV5PROF_IOC_PAUSE, &pause);
+		ev5_device_pause(&sampler->device, muted ? EV5PROF_MUTED : EV5PROF_SAMPLING);
 }
 
 static void take_record(struct sampler *sampler, const struct ev5prof_record *record,
@@ -283,7 +233,7 @@ static void drain_ring(struct sampler *sampler, struct ev5_ring *ring, take_samp
 void sampler_drain(struct sampler *sampler, take_samples *take)
 {
 	drain_ring(sampler, &sampler->notices, take);
-	for (u32 cpu = 0; sampler->rings && cpu < sampler->cpus; cpu++)
+	for (u32 cpu = 0; sampler->rings && cpu < sampler->device.info.cpus; cpu++)
 		drain_ring(sampler, &sampler->rings[cpu], take);
 }
 
@@ -291,7 +241,7 @@ void sampler_drain(struct sampler *sampler, take_samples *take)
 static void read_losses(struct sampler *sampler)
 {
 	sampler->counts.lost_full = sampler->earlier.lost_full;
-	for (u32 cpu = 0; cpu < sampler->cpus; cpu++)
+	for (u32 cpu = 0; cpu < sampler->device.info.cpus; cpu++)
 		if (sampler->rings[cpu].control)
 			sampler->counts.lost_full += __atomic_load_n(&sampler->rings[cpu].control->lost,
 								     __ATOMIC_RELAXED);
@@ -305,10 +255,10 @@ void sampler_read_counts(struct sampler *sampler)
 		read_losses(sampler);
 	if (!is_usable(sampler))
 		return;
-	for (u32 cpu = 0; cpu < sampler->cpus; cpu++) {
-		struct ev5prof_account account = { sampler->source, cpu };
+	for (u32 cpu = 0; cpu < sampler->device.info.cpus; cpu++) {
+		struct ev5prof_account account;
 
-		if (ioctl(sampler->fd, EV5PROF_IOC_ACCOUNT, &account))
+		if (ev5_device_account(&sampler->device, sampler->source, cpu, &account))
 			continue;
 		sum.taken += account.counts.taken;
 		sum.lost_full += account.counts.lost_full;
@@ -361,14 +311,14 @@ void window_lay_out(struct window *window, u64 start, u64 end, u32 shift)
 		window->shift++;
 }
 
-static int change_range(const struct window *window, const struct sampler *sampler, u32 flags)
+static int change_range(const struct window *window, struct sampler *sampler, u32 flags)
 {
 	struct ev5prof_range range = {
 		window->start, window->end, window->first, sampler->source, window->shift
 	};
-	struct ev5prof_ranges ranges = { flags, 1, (uintptr_t)&range };
+	u64 bytes;
 
-	return ioctl(sampler->fd, EV5PROF_IOC_RANGES, &ranges) ? -errno : 0;
+	return ev5_device_ranges(&sampler->device, flags, &range, 1, &bytes) ? -errno : 0;
 }
 
 int window_open(struct window *window, struct sampler *sampler)
@@ -387,7 +337,7 @@ int window_open(struct window *window, struct sampler *sampler)
 		return err;
 	window->client = sampler->client;
 	sampler->counters += is_new ? window_bytes(window) / sizeof(u64) : 0;
-	buckets = mmap(NULL, window_bytes(window), PROT_READ | PROT_WRITE, MAP_SHARED, sampler->fd,
+	buckets = mmap(NULL, window_bytes(window), PROT_READ | PROT_WRITE, MAP_SHARED, sampler->device.fd,
 		       (off_t)(EV5PROF_COUNTERS_OFFSET + window->first * sizeof(u64)));
 	if (buckets == MAP_FAILED) {
 		err = -errno;

@@ -29,12 +29,11 @@ struct sampler {
 	/* Counts the opens. */
 	u32 client;
 	bool is_open;
-	int fd;
-	dev_t device;
+	struct ev5_device device;
+	dev_t file_system;
 	ino_t inode;
 	pid_t process;
 	u32 source;
-	u32 cpus;
 	/* The interval that this client was granted. */
 	u64 events;
 	u64 counters;

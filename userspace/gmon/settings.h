@@ -6,8 +6,8 @@
 #include <limits.h>
 
 #include "bins.h"
-#include "device/names.h"
 #include "ev5prof-gmon.h"
+#include "sources/names.h"
 
 struct source_choice {
 	struct ev5_spec spec;

@@ -4,7 +4,6 @@
 #include "tally.h"
 
 #define BLOCK_BYTES	(256UL << 10)
-#define FIRST_SLOTS	16
 
 struct block {
 	struct block *previous;
@@ -50,42 +49,14 @@ bool arena_ran_out(void)
 	return ran_out;
 }
 
-static struct ev5_map_slot *slot_for(const struct ev5_map *tally, u64 a, u64 b)
-{
-	for (u64 index = ev5_hash(a, b);; index++) {
-		struct ev5_map_slot *slot = &tally->slots[index & (tally->capacity - 1)];
-
-		if (!slot->value || (slot->a == a && slot->b == b))
-			return slot;
-	}
-}
-
-static bool grow(struct ev5_map *tally)
-{
-	struct ev5_map larger = { NULL, tally->capacity * 2 ?: FIRST_SLOTS, tally->count };
-
-	larger.slots = arena_alloc(larger.capacity * sizeof(*larger.slots));
-	if (!larger.slots)
-		return false;
-	tally_each(slot, tally)
-		if (slot->value)
-			*slot_for(&larger, slot->a, slot->b) = *slot;
-	*tally = larger;
-	return true;
-}
-
 u64 *tally_at(struct ev5_map *tally, u64 a, u64 b)
 {
-	struct ev5_map_slot *slot;
+	size_t capacity = ev5_map_wanted_capacity(tally);
+	struct ev5_map_slot *slots = capacity ? arena_alloc(capacity * sizeof(*slots)) : NULL;
 
-	if (tally->count >= tally->capacity / 2 && !grow(tally))
-		return NULL;
-	slot = slot_for(tally, a, b);
-	if (!slot->value) {
-		*slot = (struct ev5_map_slot){ a, b };
-		tally->count++;
-	}
-	return &slot->value;
+	if (slots)
+		ev5_map_move(tally, slots, capacity);
+	return capacity && !slots ? NULL : ev5_map_place(tally, a, b);
 }
 
 void tally_add(struct ev5_map *tally, u64 a, u64 b, u64 amount)

@@ -6,7 +6,7 @@
 #ifndef EV5_GMON_TALLY_H
 #define EV5_GMON_TALLY_H
 
-#include "util/map.h"
+#include "base/map.h"
 
 /* Zeroed, and NULL if memory has run out. It all lasts until arena_free(). */
 void *arena_alloc(size_t size);
@@ -17,10 +17,5 @@ bool arena_ran_out(void);
 /* Like ev5_map_at(), in the arena. NULL if memory has run out. */
 u64 *tally_at(struct ev5_map *tally, u64 a, u64 b);
 void tally_add(struct ev5_map *tally, u64 a, u64 b, u64 amount);
-
-/* Visits the empty slots too, whose value is zero. */
-#define tally_each(slot, tally)							\
-	for (const struct ev5_map_slot *slot = (tally)->slots; /* NOLINT: a declarator */ \
-	     (slot) && (slot) < (tally)->slots + (tally)->capacity; (slot)++)
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <math.h>
 
-#include "diff/diff.h"
+#include "analysis/diff.h"
 #include "tool.h"
 
 enum { OPTION_FAIL_ABOVE = OPTION_FIRST_OWN, OPTION_ABSOLUTE, OPTION_SHARES };

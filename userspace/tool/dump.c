@@ -2,7 +2,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "device/raw.h"
+#include "dump_records.h"
 #include "tool.h"
 
 static int open_input(const char *path)

@@ -1,18 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "emu.h"
-#include "emu/trace.h"
 #include "part.h"
 #include "recording_options.h"
 
 enum { OPTION_DECIMAL = OPTION_FIRST_AFTER_RECORDING };
+
+/* An error leaves no file. */
+static int run_replay(struct ev5_session *session, const struct ev5_trace *trace)
+{
+	ev5_profile_set_text(ev5_session_profile(session), EV5_FACT_COMMAND,
+			     ev5_words("ev5prof emu replay %s", trace->lines.name).text);
+	return ev5_session_start(session) ?: ev5_session_run(session, NULL) ?: ev5_session_stop(session) ?:
+	       ev5_session_finish(session) ?: ev5_session_publish(session);
+}
+
+static int replay(const struct ev5_recording *recording, struct ev5_trace *trace)
+{
+	struct ev5_session *session = NULL;
+	struct ev5_account totals = {};
+	struct ev5_producer *producer;
+	int err = ev5_replay_open(&producer, &recording->sampling, trace) ?:
+		  ev5_session_open(&session, producer, recording->output, NULL) ?: run_replay(session, trace);
+
+	if (!err)
+		totals = ev5_session_account(session, 0);
+	err = ev5_session_close(session) ?: err;
+	ev5_producer_close(producer);
+	if (!err)
+		say_totals(&totals, recording->output);
+	return err;
+}
 
 static int emu_replay(int argc, char **argv)
 {
 	static const struct option options[] = {
 		SAMPLING_OPTIONS, SINK_OPTIONS, { "decimal", no_argument, NULL, OPTION_DECIMAL }, {}
 	};
-	struct ev5_sampling sampling = { .start_flags = EV5PROF_START_INSIST_JITTER };
-	struct ev5_account totals;
+	struct ev5_recording recording = { .sampling.start_flags = EV5PROF_START_INSIST_JITTER };
 	struct ev5_trace trace;
 	bool decimal = false;
 	int option, err;
@@ -20,17 +44,14 @@ static int emu_replay(int argc, char **argv)
 	while ((option = next_option(argc, argv, "s:o:", options)) != OPTION_END) {
 		if (option == OPTION_DECIMAL)
 			decimal = true;
-		else if (take_sink_option(&sampling, option))
+		else if (take_sink_option(&recording, option))
 			return -1;
 	}
-	if (expect_arguments(argc, argv, 1, 1) || check_sinks(&sampling) ||
+	if (expect_arguments(argc, argv, 1, 1) || check_sinks(&recording.sampling) ||
 	    ev5_trace_open(&trace, argv[optind], decimal))
 		return -1;
-	complete_sampling(&sampling);
-	err = ev5_replay(&trace, &sampling, &totals);
+	err = complete_sampling(&recording) ?: replay(&recording, &trace);
 	ev5_lines_close(&trace.lines);
-	if (!err)
-		say_totals(&totals, sampling.output);
 	return err;
 }
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* emu read and emu write. */
 #include "emu.h"
-#include "emu/trace.h"
 #include "model/pmctr.h"
 #include "tool.h"
 

@@ -2,10 +2,10 @@
 #include <fnmatch.h>
 #include <unistd.h>
 
+#include "analysis/report.h"
 #include "export/export.h"
 #include "export/gmon.h"
 #include "tool.h"
-#include "view/report.h"
 
 enum format { FOLDED, PPROF, PERF, GMON, HTML, FORMATS };
 

@@ -3,9 +3,8 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "profile/file.h"
+#include "terminal.h"
 #include "tool.h"
-#include "util/progress.h"
 
 #define EXIT_MISUSE	2
 /* As a shell reports an end by SIGPIPE. */
@@ -155,11 +154,21 @@ static bool reader_has_left(void)
 	return poll(&output, 1, 0) > 0 && output.revents & (POLLERR | POLLHUP);
 }
 
+static void end_without_memory(void)
+{
+	fputs("ev5prof: out of memory\n", stderr);
+	exit(EXIT_FAILURE);
+}
+
 int main(int argc, char **argv)
 {
 	int status;
 
-	ev5_progress_enable();
+	ev5_front = (struct ev5_front){
+		.word = add_way_out, .width = terminal_width, .has_colour = terminal_has_colour,
+		.out_of_memory = end_without_memory,
+	};
+	enable_progress();
 	status = run(argc - 1, argv + 1);
 	ev5_progress_end();
 	if ((fflush(stdout) || ferror(stdout)) && !status) {

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What the commands ask of the files that they write; profile/draft.c does the writing. */
+/* What the commands ask of the files that they write; base/draft.c does the writing. */
 #include <fcntl.h>
 #include <signal.h>
 #include <unistd.h>
 
-#include "profile/file.h"
 #include "tool.h"
 
 #define PRIVATE		0600
@@ -77,12 +76,6 @@ static int prepare_file(struct output *output, mode_t mode)
 	return 0;
 }
 
-static int open_file(struct output *output)
-{
-	output->file = fdopen(fcntl(output->draft.fd, F_DUPFD_CLOEXEC, 0), "w");
-	return output->file ? 0 : ev5_fail_to_write(output->path, errno);
-}
-
 int output_open(struct output *output, const char *path, mode_t mode)
 {
 	*output = (struct output){ .file = stdout };
@@ -92,11 +85,11 @@ int output_open(struct output *output, const char *path, mode_t mode)
 		if (is_profile(path))
 			return ev5_fail("%s is a profile itself: choose another name with -o", path);
 		if (ev5_draft_open(&output->draft, path))
-			return ev5_fail("%s with -o", ev5_error());
+			return ev5_blame(EV5_BAD_OUTPUT, "");
 		output->path = path;
-		output->file = NULL;
-		if ((output->draft.name && prepare_file(output, mode)) || open_file(output))
-			return output_close(output, ev5_fail("%s with -o", ev5_error()));
+		if ((output->draft.name && prepare_file(output, mode)) || ev5_draft_buffer(&output->draft))
+			return output_close(output, ev5_blame(EV5_BAD_OUTPUT, ""));
+		output->file = output->draft.file;
 	}
 	ev5_restrict_new_file(fileno(output->file), mode);
 	return 0;
@@ -106,8 +99,6 @@ int output_close(struct output *output, int err)
 {
 	if (!output->path)
 		return err;
-	if (output->file && (ferror(output->file) | fclose(output->file)) && !err)
-		err = ev5_fail_to_write(output->path, errno);
 	unfinished = NULL;
 	err = err ?: (output->keep_old ? ev5_draft_publish : ev5_draft_replace)(&output->draft);
 	return ev5_draft_close(&output->draft) ?: err;

@@ -1,28 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <unistd.h>
 
-#include "record/signals.h"
+#include "recording/signals.h"
 #include "recording_options.h"
-
-#define ERASE_LINE	"\r\033[K"
+#include "terminal.h"
 
 static bool live_line_shown;
 
 /* The cursor goes back, so that the command's own output overwrites the line. */
-static void show_progress(u64 elapsed_ns, const struct ev5_account *totals)
+static void show_progress(u64 elapsed_ns, struct ev5_account totals)
 {
 	if (tcgetpgrp(STDERR_FILENO) != getpgrp())
 		return;
-	fprintf(stderr, ERASE_LINE "ev5prof: %.1f s, %llu samples, %llu lost%s\r",
-		(double)elapsed_ns / NS_PER_S, totals->kept, ev5_account_lost(totals),
-		ev5_if_any(totals->throttled, "throttled").text);
+	fprintf(stderr, WIPE_LINE "ev5prof: %.1f s, %llu samples, %llu lost%s\r",
+		(double)elapsed_ns / NS_PER_S, totals.kept, ev5_account_lost(&totals),
+		ev5_if_any(totals.throttled, "throttled").text);
 	live_line_shown = true;
 }
 
 static void erase_progress(void)
 {
 	if (live_line_shown)
-		fputs(ERASE_LINE, stderr);
+		fputs(WIPE_LINE, stderr);
 	live_line_shown = false;
 }
 
@@ -46,7 +45,7 @@ static int parse(struct ev5_recording *recording, int argc, char **argv)
 		recording->target.kind = EV5_TARGET_ALL;
 	else if (recording->target.kind == EV5_TARGET_COMMAND)
 		return ev5_misuse("nothing to record: give a command ('ev5prof record -- make'), -a, -p, -t or --cgroup");
-	return check_stack_method(argv) ?: complete_sampling(&recording->sampling) ?:
+	return check_stack_method(argv) ?: complete_sampling(recording) ?:
 	       check_sinks(&recording->sampling);
 }
 
@@ -64,7 +63,7 @@ static int run(int argc, char **argv)
 	erase_progress();
 	if (err)
 		return -1;
-	say_totals(&outcome.totals, recording.sampling.output);
+	say_totals(&outcome.totals, recording.output);
 	/* A shell leaves a loop or a script at Ctrl-C only if its child has died of that. */
 	if (outcome.interrupted)
 		ev5_raise(SIGINT);

@@ -85,31 +85,51 @@ static int set_duration(struct ev5_recording *recording)
 
 static int set_bucket(struct ev5_sampling *sampling)
 {
-	if (ev5_parse_size(optarg, &sampling->bucket_bytes))
+	if (ev5_parse_size(optarg, &sampling->zoom.bucket_bytes))
 		return -1;
-	if (__builtin_popcountll(sampling->bucket_bytes) != 1)
+	if (__builtin_popcountll(sampling->zoom.bucket_bytes) != 1)
 		return ev5_misuse("--bucket takes a power of two, not '%s'", optarg);
 	return 0;
 }
 
-int take_sink_option(struct ev5_sampling *sampling, int option)
+/* An object's name, or 0xSTART-0xEND. */
+static int set_zoom(struct ev5_zooming *zoom, const char *text)
 {
+	const char *dash = strchrnul(text, '-');
+
+	if (zoom->name || !*text)
+		return ev5_misuse("--zoom takes one object");
+	zoom->name = text;
+	if (strncmp(text, "0x", 2) != 0)
+		return 0;
+	if (!*dash)
+		return ev5_misuse("--zoom takes an object, 'kernel' or 0xSTART-0xEND, not '%s'", text);
+	if (ev5_parse_number(ev5_words("%.*s", (int)(dash - text), text).text, "the zoom's start",
+			     UINT64_MAX, &zoom->start) ||
+	    ev5_parse_number(dash + 1, "the zoom's end", UINT64_MAX, &zoom->end))
+		return -1;
+	if (zoom->end <= zoom->start)
+		return ev5_misuse("--zoom %s is empty: its end is exclusive, and must lie above its start", text);
+	return 0;
+}
+
+int take_sink_option(struct ev5_recording *recording, int option)
+{
+	struct ev5_sampling *sampling = &recording->sampling;
+
 	switch (option) {
 	case OPTION_AGGREGATE:
 		sampling->aggregate = true;
 		return 0;
 	case OPTION_ZOOM:
-		if (sampling->zoom || !*optarg)
-			return ev5_misuse("--zoom takes one object");
-		sampling->zoom = optarg;
-		return 0;
+		return set_zoom(&sampling->zoom, optarg);
 	case OPTION_BUCKET:
 		return set_bucket(sampling);
 	case OPTION_TABLE:
 	case OPTION_RING:
 		return take_size_option(&sampling->config, option);
 	default:
-		return take_sampling_option(sampling, option);
+		return take_sampling_option(recording, option);
 	}
 }
 
@@ -155,7 +175,7 @@ int take_recording_option(struct ev5_recording *recording, int option)
 	case OPTION_MAX_DEPTH:
 		return take_size_option(&sampling->config, option);
 	default:
-		return take_sink_option(sampling, option);
+		return take_sink_option(recording, option);
 	}
 }
 
@@ -172,9 +192,9 @@ int check_stack_method(char **argv)
 
 int check_sinks(const struct ev5_sampling *sampling)
 {
-	if (sampling->bucket_bytes && !sampling->zoom)
+	if (sampling->zoom.bucket_bytes && !sampling->zoom.name)
 		return ev5_misuse("--bucket goes with --zoom");
-	if (sampling->zoom && sampling->config.flags & (EV5_STACK_FLAGS | EV5_VALUES_FLAGS))
+	if (sampling->zoom.name && sampling->config.flags & (EV5_STACK_FLAGS | EV5_VALUES_FLAGS))
 		return ev5_misuse("--zoom counts addresses alone, without stacks or values");
 	return 0;
 }
@@ -188,8 +208,9 @@ int complete_watched_recording(struct ev5_recording *recording, int argc, char *
 				  argv[optind]);
 	if (recording->target.kind == EV5_TARGET_COMMAND)
 		recording->target.kind = EV5_TARGET_ALL;
-	if (complete_sampling(&recording->sampling))
+	if (complete_sampling(recording))
 		return -1;
-	recording->sampling.output = NULL;
+	recording->output = NULL;
+	recording->sampling.aggregate = true;
 	return check_sinks(&recording->sampling);
 }

@@ -3,7 +3,6 @@
 #ifndef EV5_RECORDING_OPTIONS_H
 #define EV5_RECORDING_OPTIONS_H
 
-#include "record/record.h"
 #include "tool.h"
 
 enum {
@@ -80,7 +79,7 @@ enum {
 #define RECORDING_USAGE \
 	SAMPLES_USAGE "  --values              the commonest values of each instruction's operands\n"
 
-int take_sink_option(struct ev5_sampling *sampling, int option);
+int take_sink_option(struct ev5_recording *recording, int option);
 int take_recording_option(struct ev5_recording *recording, int option);
 /* Refuses '-g dwarf', where the first argument is hardly meant as a command. */
 int check_stack_method(char **argv);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "analysis/report.h"
 #include "tool.h"
-#include "view/report.h"
 
 enum {
 	OPTION_BY = OPTION_FIRST_OWN,

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <unistd.h>
 
-#include "record/command.h"
 #include "tool.h"
 
 #define BOTH_MODES	(EV5PROF_CONFIG_NO_USER | EV5PROF_CONFIG_NO_KERNEL)
@@ -28,8 +27,10 @@ static int take_events(struct ev5_sampling *sampling)
 	return 0;
 }
 
-int take_sampling_option(struct ev5_sampling *sampling, int option)
+int take_sampling_option(struct ev5_recording *recording, int option)
 {
+	struct ev5_sampling *sampling = &recording->sampling;
+
 	switch (option) {
 	case 's':
 		return ev5_parse_specs(optarg, sampling->specs, &sampling->spec_count);
@@ -43,7 +44,7 @@ int take_sampling_option(struct ev5_sampling *sampling, int option)
 		rate.text = optarg;
 		return 0;
 	case 'o':
-		sampling->output = optarg;
+		recording->output = optarg;
 		return check_profile_output(optarg);
 	case OPTION_USER:
 	case OPTION_KERNEL:
@@ -105,11 +106,13 @@ static int apply_modifiers(struct ev5_sampling *sampling)
 	return 0;
 }
 
-int complete_sampling(struct ev5_sampling *sampling)
+int complete_sampling(struct ev5_recording *recording)
 {
+	struct ev5_sampling *sampling = &recording->sampling;
+
 	if (!sampling->spec_count)
 		sampling->specs[sampling->spec_count++] = (struct ev5_spec){ EV5PROF_TIME };
-	sampling->output = sampling->output ?: EV5_DEFAULT_FILE;
+	recording->output = recording->output ?: EV5_DEFAULT_FILE;
 	sampling->say = say;
 	for (size_t i = 0; i < sampling->spec_count; i++)
 		if (complete_interval(&sampling->specs[i]))

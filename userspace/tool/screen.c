@@ -3,9 +3,9 @@
 #include <locale.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "screen.h"
-#include "util/terminal.h"
-#include "util/text.h"
+#include "terminal.h"
 
 #define FOOTER_LINES	2
 
@@ -14,7 +14,7 @@ static SCREEN *screen;
 bool screen_open(void)
 {
 	setlocale(LC_CTYPE, "");
-	screen = ev5_terminal_is_capable(stdout) ? newterm(NULL, stdout, stdin) : NULL;
+	screen = terminal_is_capable(stdout) ? newterm(NULL, stdout, stdin) : NULL;
 	if (!screen)
 		return false;
 	cbreak();

@@ -5,12 +5,13 @@
 
 #include <getopt.h>
 
+#include "analysis/view.h"
+#include "base/draft.h"
+#include "base/grid.h"
+#include "base/text.h"
 #include "device/device.h"
-#include "profile/draft.h"
-#include "record/session.h"
-#include "util/grid.h"
-#include "util/text.h"
-#include "view/view.h"
+#include "profile/file.h"
+#include "recording/recording.h"
 
 struct command {
 	const char *name;
@@ -55,6 +56,8 @@ int expect_arguments(int argc, char **argv, int least, int most);
 int parse_choice(const char *text, const char *what, const char *const *choices, size_t count);
 /* One escaped line on standard error. */
 void say(const char *text);
+/* The tool's part of the library's errors and notes; see struct ev5_front. */
+void add_way_out(enum ev5_cause cause, const char *subject, char *text, size_t size);
 
 /* What to do instead of one of perf's options, or for "ev5prof" one of its commands; or NULL. */
 const char *perf_habit(const char *command, const char *typed);
@@ -78,9 +81,9 @@ int query_running(struct ev5_device *device, struct ev5prof_query running[EV5PRO
 	{ "user", no_argument, NULL, OPTION_USER },		\
 	{ "kernel", no_argument, NULL, OPTION_KERNEL }
 
-int take_sampling_option(struct ev5_sampling *sampling, int option);
+int take_sampling_option(struct ev5_recording *recording, int option);
 /* Once all options are taken. */
-int complete_sampling(struct ev5_sampling *sampling);
+int complete_sampling(struct ev5_recording *recording);
 /* "; next: ev5prof report ..." for a profile that can be read from @output, and else empty. To be freed. */
 char *next_step_words(const char *output);
 void say_totals(const struct ev5_account *totals, const char *output);

@@ -1,32 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <unistd.h>
 
-#include "collect/live.h"
+#include "analysis/report.h"
 #include "recording_options.h"
 #include "screen.h"
-#include "util/progress.h"
+#include "terminal.h"
 
 #define PLAIN_ROWS	20
+/* The last of them has the columns' titles. */
+#define HEADER_LINES	4
 #define KEYS		"s source   g grouping   t self/total   p pause   r reset   q quit"
 
 enum { OPTION_BY = OPTION_FIRST_AFTER_RECORDING, OPTION_EVERY, OPTION_COUNT };
 
 struct top {
-	struct ev5_watcher watcher;
-	struct ev5_live live;
+	struct watcher watcher;
+	/* The source's row, less one. */
+	size_t source;
+	enum ev5_grouping by;
+	enum ev5_order order;
 	u64 every_ns;
 	u64 rows;
 	/* Refreshes until the end, or zero. */
 	u64 count;
 	bool plain;
-	bool on_screen;
 };
 
 static const enum ev5_grouping groupings[] = {
 	EV5_BY_SYMBOL, EV5_BY_OBJECT, EV5_BY_PROCESS, EV5_BY_THREAD, EV5_BY_CPU,
 };
 
-/* The last, escaped. It stays on the screen, where standard error would not. */
+static bool on_screen;
+/* The last note, escaped. It stays on the screen, where standard error would not. */
 static char *note;
 
 static void keep_note(const char *text)
@@ -35,19 +40,72 @@ static void keep_note(const char *text)
 	note = ev5_escape(text, "");
 }
 
+static void say_or_keep(const char *text)
+{
+	(on_screen ? keep_note : say)(text);
+}
+
+static void print_header(const struct top *top, const struct ev5_session *session,
+			 const struct ev5_view *view, FILE *out)
+{
+	const struct ev5_profile *profile = &view->profile;
+	const struct ev5_source *source = ev5_source_at(profile, view->source);
+	const struct ev5_sums *sums = &view->sums[view->source];
+	struct ev5_account account = ev5_session_account(session, view->source);
+	struct ev5_status status = ev5_session_status(session);
+
+	fprintf(out, "%s%s every %s, by %s; %s back end; ", ev5_text(profile, source->name),
+		source->flags & EV5PROF_SOURCE_SYNTHETIC ? " (synthetic)" : "",
+		ev5_interval_words(source->interval, source->flags & EV5PROF_SOURCE_TIME_UNIT).text,
+		ev5_grouping_names[top->by],
+		ev5_backend_name(ev5_profile_fact(profile, EV5_FACT_BACKEND)->number));
+	ev5_print_escaped(out, ev5_text(profile, ev5_profile_fact(profile, EV5_FACT_TARGET)->text));
+	fprintf(out, "\n%s%llu samples in %.0f s%s, %llu lost%s%s\n\n",
+		status.is_paused ? "PAUSED: " : "", sums->samples,
+		(double)status.sampling_ns / NS_PER_S,
+		ev5_if_any(sums->idle_samples, "idle").text, ev5_account_lost(&account),
+		ev5_if_any(account.missed, "missed").text, ev5_if_any(account.throttled, "throttled").text);
+}
+
+static int print_page(const struct top *top, struct ev5_session *session, size_t rows, FILE *out)
+{
+	struct ev5_profile *profile = ev5_session_profile(session);
+	struct ev5_report_options options = { top->by, .limit = rows };
+	struct ev5_report report;
+	struct ev5_view view;
+	int err;
+
+	if (ev5_session_settle(session))
+		return -1;
+	ev5_session_name(session, true);
+	ev5_view_borrow(&view, profile, &(struct ev5_view_options){
+		.source = ev5_text(profile, ev5_source_at(profile, 1 + top->source)->name)
+	});
+	if (view.has_stacks && top->by <= EV5_BY_OBJECT)
+		options.order = top->order;
+	err = ev5_report_build(&report, &view, &options);
+	if (!err) {
+		print_header(top, session, &view, out);
+		ev5_report_print_briefly(&report, out);
+	}
+	ev5_report_free(&report);
+	ev5_view_return(&view, profile);
+	return err;
+}
+
 static int show_on_screen(struct top *top, struct ev5_session *session)
 {
-	size_t rows = screen_lines() - ev5_min(screen_lines() - 1, EV5_LIVE_HEADER_LINES), length;
+	size_t rows = screen_lines() - ev5_min(screen_lines() - 1, HEADER_LINES), length;
 	char *page = NULL;
 	FILE *out = open_memstream(&page, &length);
 	int err;
 
 	if (!out)
 		return ev5_fail("out of memory");
-	err = ev5_live_print(&top->live, session, top->rows ?: rows, out);
+	err = print_page(top, session, top->rows ?: rows, out);
 	fclose(out);
 	if (!err)
-		screen_show(page, EV5_LIVE_HEADER_LINES - 1, note ?: "", KEYS);
+		screen_show(page, HEADER_LINES - 1, note ?: "", KEYS);
 	free(page);
 	return err;
 }
@@ -55,9 +113,9 @@ static int show_on_screen(struct top *top, struct ev5_session *session)
 /* Returns 1 if the reader has gone. */
 static int show(struct top *top, struct ev5_session *session)
 {
-	if (top->on_screen)
+	if (on_screen)
 		return show_on_screen(top, session);
-	if (ev5_live_print(&top->live, session, top->rows ?: PLAIN_ROWS, stdout))
+	if (print_page(top, session, top->rows ?: PLAIN_ROWS, stdout))
 		return -1;
 	putchar('\n');
 	if (!fflush(stdout))
@@ -76,54 +134,58 @@ static enum ev5_grouping next_grouping(enum ev5_grouping by)
 	return groupings[0];
 }
 
-static int take_key(struct ev5_live *live, struct ev5_session *session, int key)
+static int take_key(struct top *top, struct ev5_session *session, int key)
 {
+	struct ev5_status status = ev5_session_status(session);
+
 	switch (key) {
 	case 's':
-		live->source = (live->source + 1) % session->sampling.spec_count;
-		if (session->sampling.spec_count == 1)
+		top->source = (top->source + 1) % status.sources;
+		if (status.sources == 1)
 			keep_note("there is one source; start with -s two or three times for more");
 		return 0;
 	case 'g':
-		live->by = next_grouping(live->by);
+		top->by = next_grouping(top->by);
 		return 0;
 	case 't':
-		live->order = live->order == EV5_ORDER_TOTAL ? EV5_ORDER_SAMPLES : EV5_ORDER_TOTAL;
-		if (!(session->sampling.config.flags & EV5_STACK_FLAGS))
+		top->order = top->order == EV5_ORDER_TOTAL ? EV5_ORDER_SAMPLES : EV5_ORDER_TOTAL;
+		if (!ev5_profile_has_stacks(ev5_session_profile(session)))
 			keep_note("totals need stacks; start with -g");
 		return 0;
 	case 'p':
 	case ' ':
-		return ev5_session_pause(session, session->paused_since ? EV5PROF_SAMPLING : EV5PROF_PAUSED);
+		return ev5_session_pause(session, !status.is_paused);
 	case 'r':
-		return ev5_live_reset(live, session);
+		if (ev5_session_settle(session))
+			return -1;
+		ev5_session_renew(session);
+		return 0;
 	default:
 		return key == 'q';
 	}
 }
 
-static int begin(struct ev5_watcher *watcher, struct ev5_session *session)
+static int begin(struct watcher *watcher, struct ev5_session *session)
 {
 	struct top *top = (struct top *)watcher;
 
-	ev5_progress_disable();
+	disable_progress();
 	watcher->due_ns = ev5_now() + top->every_ns;
-	top->on_screen = !top->plain && screen_open();
-	if (!top->on_screen)
+	on_screen = !top->plain && screen_open();
+	if (!on_screen)
 		return 0;
 	watcher->fd = isatty(STDIN_FILENO) ? STDIN_FILENO : -1;
-	session->sampling.say = keep_note;
 	return show(top, session);
 }
 
-static int step(struct ev5_watcher *watcher, struct ev5_session *session, bool readable)
+static int step(struct watcher *watcher, struct ev5_session *session, bool readable)
 {
 	struct top *top = (struct top *)watcher;
 	bool due = ev5_now() >= watcher->due_ns, changed = false;
 	int verdict = 0, key;
 
 	while (!verdict && (key = screen_key()) != SCREEN_NO_KEY) {
-		verdict = take_key(&top->live, session, key);
+		verdict = take_key(top, session, key);
 		changed = true;
 	}
 	if (verdict || (!due && !changed))
@@ -132,12 +194,6 @@ static int step(struct ev5_watcher *watcher, struct ev5_session *session, bool r
 	if (due)
 		watcher->due_ns = ev5_now() + top->every_ns;
 	return verdict ?: due && top->count && !--top->count;
-}
-
-static int end(struct ev5_watcher *watcher, struct ev5_session *session)
-{
-	ev5_live_free(&((struct top *)watcher)->live);
-	return 0;
 }
 
 static int take_option(struct top *top, struct ev5_recording *recording, int option)
@@ -150,7 +206,7 @@ static int take_option(struct top *top, struct ev5_recording *recording, int opt
 		for (size_t i = 0; i < COUNT_OF(groupings); i++)
 			names[i] = ev5_grouping_names[groupings[i]];
 		choice = parse_choice(optarg, "--by", names, COUNT_OF(names));
-		top->live.by = groupings[choice < 0 ? 0 : choice];
+		top->by = groupings[choice < 0 ? 0 : choice];
 		return choice < 0 ? -1 : 0;
 	case OPTION_EVERY:
 		if (ev5_parse_duration(optarg, &top->every_ns))
@@ -182,7 +238,7 @@ static int run(int argc, char **argv)
 		{ "limit", required_argument, NULL, 'n' },
 		{}
 	};
-	struct top top = { { -1, 0, begin, step, end }, .every_ns = NS_PER_S };
+	struct top top = { { -1, 0, begin, step }, .every_ns = NS_PER_S };
 	struct ev5_recording recording = {
 		.sampling.start_flags = EV5PROF_START_JITTER,
 		.watcher = &top.watcher,
@@ -193,7 +249,9 @@ static int run(int argc, char **argv)
 	while ((option = next_option(argc, argv, RECORDING_LETTERS "n:", options)) != OPTION_END)
 		if (take_option(&top, &recording, option))
 			return -1;
-	err = complete_watched_recording(&recording, argc, argv) ?: ev5_record(&recording, &outcome);
+	err = complete_watched_recording(&recording, argc, argv);
+	recording.sampling.say = say_or_keep;
+	err = err ?: ev5_record(&recording, &outcome);
 	screen_close();
 	if (note && !err)
 		fprintf(stderr, "ev5prof: %s\n", note);

@@ -1,17 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "analysis/value_listing.h"
+#include "analysis/value_load.h"
 #include "tool.h"
-#include "view/value_listing.h"
-#include "view/value_load.h"
 
 #define DEFAULT_LIMIT	10
 
 static int check_filters(const struct ev5_view_options *wanted)
 {
-	const char *obstacle = ev5_values_obstacle(wanted);
-
-	if (obstacle)
+	if (wanted->dividing_filter)
 		return ev5_misuse("%s cannot divide values, which are added up while recording; record only what you want, with -p, -t, -C or -d",
-				  obstacle);
+				  wanted->dividing_filter);
 	if (wanted->idle || wanted->charge_syscalls)
 		return ev5_misuse("--idle and --charge-syscalls have no meaning for values; leave them out");
 	return 0;
@@ -22,7 +20,7 @@ static int run(int argc, char **argv)
 	static const struct option options[] = {
 		VIEW_OPTIONS, JSON_OPTION, { "limit", required_argument, NULL, 'n' }, {}
 	};
-	struct ev5_values_options listing = {};
+	struct ev5_values_options listing = { .way_to_all = "-n 0 lists them all" };
 	struct ev5_view_options wanted = {};
 	const char *limit_text = NULL;
 	struct ev5_view view;

@@ -76,17 +76,22 @@ int take_view_option(struct ev5_view_options *options, int option)
 		options->source = optarg;
 		return 0;
 	case 'C':
+		options->dividing_filter = "-C";
 		options->cpus = &cpus;
 		return ev5_parse_cpus(optarg, &cpus);
 	case OPTION_EXE:
 		return add_name(&options->executables);
 	case OPTION_PROCESS:
+		options->dividing_filter = "--process";
 		return add_name_or_ids(&options->processes);
 	case OPTION_THREAD:
+		options->dividing_filter = "--thread";
 		return add_name_or_ids(&options->threads);
 	case OPTION_OBJECT:
 		return add_name(&options->objects);
 	case OPTION_TIME:
+		options->dividing_filter = "--time";
+		options->partial_work = "--time takes only a part of the work";
 		return parse_time(&options->loading, optarg);
 	case OPTION_STDIO:
 		return 0;

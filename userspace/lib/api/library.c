@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "api/libev5prof.h"
-#include "util/util.h"
+#include "base/util.h"
 
 const char *ev5prof_version(void)
 {

@@ -3,7 +3,6 @@
  * The session belongs to a thread of its own, from opening to closing. So every
  * write happens with signals blocked, and SIGPIPE or SIGXFSZ never reach the program.
  */
-#include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -11,19 +10,14 @@
 #include <unistd.h>
 
 #include "api/libev5prof.h"
-#include "record/command.h"
-#include "record/target.h"
-
-#define FLUSH_NS	(500 * NS_PER_MS)
-#define LONGEST_WAIT_NS	(100 * NS_PER_MS)
-/* While the program is busy there is always a sample to read. This keeps us from spinning. */
-#define SHORTEST_WAIT_NS	(10 * NS_PER_MS)
+#include "base/text.h"
+#include "producer/module.h"
+#include "session/session.h"
 
 enum phase { NEW, RUNNING, STOPPED };
 
 struct ev5prof_recorder {
 	struct ev5_sampling sampling;
-	char *path;
 	enum phase phase;
 	bool starts_paused;
 	pid_t owner;
@@ -31,16 +25,13 @@ struct ev5prof_recorder {
 	/* The thread posts @started, and ends when @stop_fd is written to. */
 	sem_t started;
 	int stop_fd;
-	struct ev5_session session;
-	/* The thread's first failure. The caller's thread reads it after a join. */
-	char *failure;
+	struct ev5_producer *producer;
+	struct ev5_session *session;
+	/* The thread's first failure, or empty. The caller's thread reads it after a join. */
+	char failure[EV5_ERROR_BYTES];
 	int cause;
+	char path[];
 };
-
-/* What the tool would say at once is among the profile's notes. */
-static void say_nothing(const char *text)
-{
-}
 
 struct ev5prof_recorder *ev5prof_recorder_new(const char *path)
 {
@@ -50,13 +41,15 @@ struct ev5prof_recorder *ev5prof_recorder_new(const char *path)
 		ev5_set_error(true, "a recorder needs the name of a file to write");
 		return NULL;
 	}
-	recorder = ev5_alloc(1, sizeof(*recorder));
-	recorder->path = ev5_copy(path);
+	recorder = ev5_try_alloc(sizeof(*recorder) + strlen(path) + 1);
+	if (!recorder)
+		return NULL;
+	memcpy(recorder->path, path, strlen(path) + 1);
 	recorder->sampling = (struct ev5_sampling){
 		.specs[0].source = EV5PROF_TIME,
 		.start_flags = EV5PROF_START_JITTER,
-		.output = recorder->path,
-		.say = say_nothing,
+		/* So that none of the start's work is in the profile. */
+		.starts_muted = true,
 	};
 	return recorder;
 }
@@ -108,89 +101,64 @@ int ev5prof_recorder_set_stacks(struct ev5prof_recorder *recorder, enum ev5prof_
 	return 0;
 }
 
-/* It touches nothing but the descriptor, so it needs no lock against the thread. */
-static int mute(struct ev5_session *session, bool muted)
+static int begin(void *context)
 {
-	return ev5_device_pause(&session->device, muted ? EV5PROF_MUTED : EV5PROF_SAMPLING);
-}
-
-static void describe_command(struct ev5_session *session)
-{
-	char *const argv[] = { program_invocation_name, NULL };
-	char *line = ev5_command_line(argv);
-
-	ev5_profile_set_text(&session->profile, EV5_FACT_COMMAND, line);
-	free(line);
-}
-
-/* It stays muted, so that none of this work is in the profile. */
-static int begin(struct ev5prof_recorder *recorder)
-{
+	struct ev5prof_recorder *recorder = context;
 	struct ev5_sampling sampling = recorder->sampling;
-	struct ev5_session *session = &recorder->session;
 	u32 pid = recorder->owner;
 	struct ev5_target self = { EV5_TARGET_PROCESSES, { &pid, 1, 1 }, .spares_children = true };
+	char *command;
 
 	sampling.spec_count = sampling.spec_count ?: 1;
-	if (ev5_session_open(session, &sampling))
+	if (ev5_module_open(&recorder->producer, &sampling, &self) ||
+	    ev5_session_open(&recorder->session, recorder->producer, recorder->path, NULL))
 		return -1;
-	describe_command(session);
-	return ev5_target_attach(&self, session, 0) ?: mute(session, true) ?:
-	       ev5_session_start(session) ?: ev5_writer_publish(session->writer) ?:
-	       mute(session, recorder->starts_paused);
+	command = ev5_command_line((char *[]){ program_invocation_name, NULL });
+	ev5_profile_set_text(ev5_session_profile(recorder->session), EV5_FACT_COMMAND, command);
+	free(command);
+	return ev5_session_start(recorder->session) ?: ev5_session_publish(recorder->session) ?:
+	       ev5_session_mute(recorder->session, recorder->starts_paused);
 }
 
-/* Returns whether the stop has come. */
-static bool wait_for(const struct ev5prof_recorder *recorder, bool also_samples, u64 ns)
+static int is_asked_to_stop(struct ev5_watcher *watcher, unsigned int readable)
 {
-	struct pollfd polled[] = { { recorder->stop_fd, POLLIN }, { recorder->session.device.fd, POLLIN } };
-
-	return poll(polled, 1 + also_samples, (int)(ns / NS_PER_MS)) > 0 && polled[0].revents;
-}
-
-static int save_samples(struct ev5prof_recorder *recorder)
-{
-	struct ev5_session *session = &recorder->session;
-	u64 flushed = ev5_now();
-
-	while (session->running &&
-	       !wait_for(recorder, true, ev5_min(ev5_session_patience_ns(session), LONGEST_WAIT_NS))) {
-		if (!ev5_session_drain(session))
-			wait_for(recorder, false, SHORTEST_WAIT_NS);
-		if (ev5_now() - flushed < FLUSH_NS)
-			continue;
-		if (ev5_session_flush(session))
-			return -1;
-		flushed = ev5_now();
-	}
-	return 0;
+	return !!readable;
 }
 
 static void keep_failure(struct ev5prof_recorder *recorder, int err)
 {
-	if (!err || recorder->failure)
+	if (!err || *recorder->failure)
 		return;
 	recorder->cause = errno;
-	recorder->failure = ev5_copy(ev5_error());
+	snprintf(recorder->failure, sizeof(recorder->failure), "%s", ev5_error());
+}
+
+static int record(void *context)
+{
+	struct ev5prof_recorder *recorder = context;
+	struct ev5_watcher stopper = { { recorder->stop_fd, -1 }, UINT64_MAX, is_asked_to_stop };
+
+	keep_failure(recorder, ev5_session_run(recorder->session, &stopper));
+	return ev5_session_stop(recorder->session) ?: ev5_session_finish(recorder->session);
 }
 
 static void *work(void *argument)
 {
 	struct ev5prof_recorder *recorder = argument;
-	struct ev5_session *session = &recorder->session;
 
 	pthread_setname_np(pthread_self(), "ev5prof");
-	keep_failure(recorder, begin(recorder));
-	recorder->phase = recorder->failure ? NEW : RUNNING;
+	keep_failure(recorder, ev5_attempt(begin, recorder));
+	recorder->phase = *recorder->failure ? NEW : RUNNING;
 	sem_post(&recorder->started);
-	if (!recorder->failure) {
-		keep_failure(recorder, save_samples(recorder));
-		ev5_session_stop(session);
-		/* Even after an early end, the descriptor must stay for pauses. */
+	if (!*recorder->failure) {
+		keep_failure(recorder, ev5_attempt(record, recorder));
+		/* Even after an early end, the session must stay for pauses. */
 		eventfd_read(recorder->stop_fd, &(eventfd_t){ 0 });
-		keep_failure(recorder, ev5_session_finish(session));
 	}
-	keep_failure(recorder, ev5_session_close(session));
+	keep_failure(recorder, ev5_session_close(recorder->session));
+	ev5_producer_close(recorder->producer);
+	recorder->session = NULL;
+	recorder->producer = NULL;
 	return NULL;
 }
 
@@ -212,11 +180,10 @@ static int join(struct ev5prof_recorder *recorder)
 	pthread_join(recorder->thread, NULL);
 	close(recorder->stop_fd);
 	sem_destroy(&recorder->started);
-	if (!recorder->failure)
+	if (!*recorder->failure)
 		return 0;
 	ev5_set_error(false, "%s", recorder->failure);
-	free(recorder->failure);
-	recorder->failure = NULL;
+	*recorder->failure = '\0';
 	errno = recorder->cause;
 	return -1;
 }
@@ -242,7 +209,7 @@ int ev5prof_recorder_start(struct ev5prof_recorder *recorder)
 static int set_paused(struct ev5prof_recorder *recorder, bool paused)
 {
 	if (recorder->phase != NEW)
-		return expect_phase(recorder, RUNNING) ?: mute(&recorder->session, paused);
+		return expect_phase(recorder, RUNNING) ?: ev5_session_mute(recorder->session, paused);
 	recorder->starts_paused = paused;
 	return 0;
 }
@@ -262,7 +229,7 @@ int ev5prof_recorder_stop(struct ev5prof_recorder *recorder)
 	if (expect_phase(recorder, RUNNING))
 		return -1;
 	/* The region ends here, and not when the thread gets to run. */
-	mute(&recorder->session, true);
+	ev5_session_mute(recorder->session, true);
 	recorder->phase = STOPPED;
 	eventfd_write(recorder->stop_fd, 1);
 	return join(recorder);
@@ -275,6 +242,5 @@ void ev5prof_recorder_free(struct ev5prof_recorder *recorder)
 		return;
 	if (recorder->phase == RUNNING)
 		ev5prof_recorder_stop(recorder);
-	free(recorder->path);
 	free(recorder);
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <math.h>
 
+#include "analysis/report.h"
 #include "api/libev5prof.h"
-#include "view/report.h"
 
 struct ev5prof_row {
 	struct ev5_report *report;
@@ -15,10 +15,11 @@ struct ev5prof_report {
 	struct ev5_view view;
 	struct ev5_report report;
 	struct ev5prof_row *rows;
-	/* Copies, since labelling a row can move the profile's texts. */
-	DECLARE_ARRAY(char *) sources;
-	DECLARE_ARRAY(char *) notes;
-	char *path;
+	const char *source;
+	enum ev5_grouping by;
+	/* As they stood at the opening, since labelling a row can add more. */
+	size_t notes;
+	char path[];
 };
 
 static int find_grouping(const char *name)
@@ -33,30 +34,19 @@ static int find_grouping(const char *name)
 	return ev5_misuse("a report cannot be by '%s': choose from %s", name, known.text);
 }
 
-static void copy_texts(struct ev5prof_report *report)
+static int build(void *context)
 {
-	const struct ev5_profile *profile = &report->view.profile;
-
-	for (u32 id = 1; id <= report->view.sources; id++)
-		*ev5_push(&report->sources) =
-			ev5_copy(ev5_text(profile, ev5_source_at(profile, id)->name));
-	for (size_t id = 1; id < ev5_rows(profile, EV5_NOTES); id++)
-		*ev5_push(&report->notes) =
-			ev5_copy(ev5_text(profile, ev5_note_at(profile, id)->text));
-}
-
-static int build(struct ev5prof_report *report, const char *source, enum ev5_grouping by)
-{
+	struct ev5prof_report *report = context;
 	/* A line belongs to the innermost function. */
-	struct ev5_view_options options = { .source = source, .inline_functions = by == EV5_BY_LINE };
-	struct ev5_report_options grouping = { .by = by };
+	struct ev5_view_options options = { .source = report->source, .inline_functions = report->by == EV5_BY_LINE };
+	struct ev5_report_options grouping = { .by = report->by };
 
 	*ev5_push(&options.inputs) = report->path;
 	if (ev5_view_open(&report->view, &options) ||
 	    ev5_report_build(&report->report, &report->view, &grouping))
 		return -1;
 	ev5_note_gaps(&report->view);
-	copy_texts(report);
+	report->notes = ev5_rows(&report->view.profile, EV5_NOTES) - 1;
 	report->rows = ev5_alloc(report->report.rows.count, sizeof(*report->rows));
 	for (size_t i = 0; i < report->report.rows.count; i++)
 		report->rows[i] = (struct ev5prof_row){ &report->report, &report->report.rows.at[i] };
@@ -68,11 +58,13 @@ struct ev5prof_report *ev5prof_report_open(const char *path, const char *source,
 	int grouping = by ? find_grouping(by) : EV5_BY_SYMBOL;
 	struct ev5prof_report *report;
 
-	if (grouping < 0)
+	report = grouping < 0 ? NULL : ev5_try_alloc(sizeof(*report) + strlen(path) + 1);
+	if (!report)
 		return NULL;
-	report = ev5_alloc(1, sizeof(*report));
-	report->path = ev5_copy(path);
-	if (!build(report, source, grouping))
+	report->source = source;
+	report->by = grouping;
+	memcpy(report->path, path, strlen(path) + 1);
+	if (!ev5_attempt(build, report))
 		return report;
 	ev5prof_report_close(report);
 	return NULL;
@@ -84,22 +76,17 @@ void ev5prof_report_close(struct ev5prof_report *report)
 		return;
 	for (size_t i = 0; report->rows && i < report->report.rows.count; i++)
 		json_object_put(report->rows[i].labels);
-	ev5_each(source, &report->sources)
-		free(*source);
-	ev5_each(note, &report->notes)
-		free(*note);
-	free(report->sources.at);
-	free(report->notes.at);
 	free(report->rows);
 	ev5_report_free(&report->report);
 	ev5_view_close(&report->view);
-	free(report->path);
 	free(report);
 }
 
 const char *ev5prof_report_get_recorded_source(const struct ev5prof_report *report, size_t index)
 {
-	return index < report->sources.count ? report->sources.at[index] : NULL;
+	const struct ev5_profile *profile = &report->view.profile;
+
+	return index < report->view.sources ? ev5_text(profile, ev5_source_at(profile, index + 1)->name) : NULL;
 }
 
 uint64_t ev5prof_report_get_samples(const struct ev5prof_report *report)
@@ -121,7 +108,9 @@ bool ev5prof_report_is_synthetic(const struct ev5prof_report *report)
 
 const char *ev5prof_report_get_note(const struct ev5prof_report *report, size_t index)
 {
-	return index < report->notes.count ? report->notes.at[index] : NULL;
+	const struct ev5_profile *profile = &report->view.profile;
+
+	return index < report->notes ? ev5_text(profile, ev5_note_at(profile, index + 1)->text) : NULL;
 }
 
 struct ev5prof_row *ev5prof_report_get_row(struct ev5prof_report *report, size_t index)
@@ -129,11 +118,21 @@ struct ev5prof_row *ev5prof_report_get_row(struct ev5prof_report *report, size_t
 	return index < report->report.rows.count ? &report->rows[index] : NULL;
 }
 
+static int label(void *context)
+{
+	struct ev5prof_row *row = context;
+
+	row->labels = ev5_allocated(json_object_new_object());
+	ev5_row_describe(row->report, row->row, NULL, row->labels);
+	return 0;
+}
+
 const char *ev5prof_row_get_label(struct ev5prof_row *row, const char *name)
 {
-	if (!row->labels) {
-		row->labels = json_object_new_object();
-		ev5_row_describe(row->report, row->row, NULL, row->labels);
+	if (!row->labels && ev5_attempt(label, row)) {
+		json_object_put(row->labels);
+		row->labels = NULL;
+		return NULL;
 	}
 	return json_object_get_string(json_object_object_get(row->labels, name));
 }

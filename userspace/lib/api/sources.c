@@ -11,11 +11,16 @@ struct ev5prof_source_info {
 	struct ev5_words name;
 };
 
+static int open_device(void *device)
+{
+	return ev5_device_open(device);
+}
+
 struct ev5prof_device *ev5prof_device_open(void)
 {
-	struct ev5prof_device *device = ev5_alloc(1, sizeof(*device));
+	struct ev5prof_device *device = ev5_try_alloc(sizeof(*device));
 
-	if (!ev5_device_open(&device->device))
+	if (device && !ev5_attempt(open_device, &device->device))
 		return device;
 	free(device);
 	return NULL;
@@ -42,9 +47,9 @@ struct ev5prof_source_info *ev5prof_device_query(struct ev5prof_device *device, 
 	if (ev5_parse_source(source, &spec) || ev5_place_one(&device->device, &spec) ||
 	    ev5_device_query(&device->device, &spec, &query, NULL))
 		return NULL;
-	info = ev5_alloc(1, sizeof(*info));
-	info->query = query;
-	info->name = ev5_source_name(query.source, &query.event);
+	info = ev5_try_alloc(sizeof(*info));
+	if (info)
+		*info = (struct ev5prof_source_info){ query, ev5_source_name(query.source, &query.event) };
 	return info;
 }
 

@@ -8,15 +8,17 @@
 
 int ev5_device_open(struct ev5_device *device)
 {
-	*device = (struct ev5_device){ .fd = open(EV5PROF_DEVICE, O_RDWR | O_CLOEXEC) };
-	if (device->fd < 0)
-		return ev5_diagnose_open("", errno);
-	if (ioctl(device->fd, EV5PROF_IOC_INFO, &device->info) ||
-	    device->info.abi_version != EV5PROF_ABI_VERSION) {
-		ev5_device_close(device);
-		return ev5_diagnose_abi("", device->info.abi_version);
-	}
-	return 0;
+	device->fd = open(EV5PROF_DEVICE, O_RDWR | O_CLOEXEC);
+	return device->fd < 0 ? ev5_diagnose_open("", errno) : ev5_device_greet(device);
+}
+
+int ev5_device_greet(struct ev5_device *device)
+{
+	device->info = (struct ev5prof_info){};
+	if (!ioctl(device->fd, EV5PROF_IOC_INFO, &device->info) && device->info.abi_version == EV5PROF_ABI_VERSION)
+		return 0;
+	ev5_device_close(device);
+	return ev5_diagnose_abi("", device->info.abi_version);
 }
 
 void ev5_device_close(struct ev5_device *device)
@@ -68,16 +70,16 @@ int ev5_fail_unavailable(const struct ev5_spec *spec, u32 reason)
 			ev5_spec_name(spec).text, ev5_reason_words(reason));
 }
 
-int ev5_fail_silent(const struct ev5_spec *spec)
+int ev5_fail_silent(const char *source)
 {
 	return ev5_fail("%s gives no samples: this machine accepts its event, but the counter never interrupts; sample time instead, and see 'ev5prof check'",
-			ev5_spec_name(spec).text);
+			source);
 }
 
-int ev5_fail_starved(const struct ev5_spec *spec)
+int ev5_fail_starved(const char *source)
 {
 	return ev5_fail("%s got no hardware counter: perf or the NMI watchdog may hold them; end that, or set kernel.nmi_watchdog=0",
-			ev5_spec_name(spec).text);
+			source);
 }
 
 struct ev5_words ev5_holder_words(const struct ev5prof_query *query)
@@ -97,26 +99,27 @@ int ev5_fail_busy(struct ev5_device *device, const struct ev5_spec *spec, u32 bl
 {
 	struct ev5_words name = ev5_spec_name(spec), other, interval;
 	struct ev5prof_query held;
-	const char *force;
 
 	if (ev5_device_query(device, &(struct ev5_spec){ blocker }, &held, NULL))
 		return -1;
 	other = ev5_source_name(blocker, &held.event);
 	interval = ev5_interval_words(held.in_force.interval, held.flags & EV5PROF_SOURCE_TIME_UNIT);
-	force = held.flags & EV5PROF_SOURCE_PERSISTENT && held.holds == 1 ? "" : "--force ";
 	errno = EBUSY;
 	if (!strcmp(name.text, other.text))
-		return ev5_fail("%s is busy: %s holds it at %s, %s jitter%s; join it by asking for the same, or run 'ev5prof stop %s%s'",
-				name.text, ev5_holder_words(&held).text, interval.text,
-				held.flags & EV5PROF_SOURCE_JITTER ? "with" : "without",
-				held.precise_ip ? ", precisely" : "", force, other.text);
-	if (held.counter != ev5_source_counter(spec->source))
-		return ev5_fail("%s cannot run beside %s: on the 21164, SEL2 also decides which flow changes counter 1 counts; take one at a time%s",
-				name.text, other.text, held.holder_pid == (u32)getpid() ? "" :
-				ev5_words(" ('ev5prof stop %s%s')", force, other.text).text);
-	return ev5_fail("%s needs counter %u, which is busy: %s holds it for %s at %s; wait, or run 'ev5prof stop %s%s'",
-			name.text, held.counter, ev5_holder_words(&held).text, other.text,
-			interval.text, force, other.text);
+		ev5_set_error(false, "%s is busy: %s holds it at %s, %s jitter%s; join it by asking for the same",
+			      name.text, ev5_holder_words(&held).text, interval.text,
+			      held.flags & EV5PROF_SOURCE_JITTER ? "with" : "without",
+			      held.precise_ip ? ", precisely" : "");
+	else if (held.counter != ev5_source_counter(spec->source))
+		ev5_set_error(false, "%s cannot run beside %s: on the 21164, SEL2 also decides which flow changes counter 1 counts; take one at a time",
+			      name.text, other.text);
+	else
+		ev5_set_error(false, "%s needs counter %u, which is busy: %s holds it for %s at %s; wait",
+			      name.text, held.counter, ev5_holder_words(&held).text, other.text, interval.text);
+	if (held.holder_pid == (u32)getpid())
+		return -1;
+	return ev5_blame(held.flags & EV5PROF_SOURCE_PERSISTENT && held.holds == 1 ? EV5_HELD_BY_START :
+										     EV5_HELD_BY_CLIENT, other.text);
 }
 
 static int fail_too_long(struct ev5_device *device, const struct ev5_spec *spec)
@@ -172,8 +175,8 @@ static int fail_imprecise(struct ev5_device *device, const struct ev5_spec *spec
 	if (query.reason)
 		return ev5_fail_unavailable(spec, query.reason);
 	errno = EOPNOTSUPP;
-	return ev5_fail("%s cannot be precise: this machine records no exact address for %s; leave out --precise",
-			ev5_spec_name(spec).text, ev5_event_name(&query.counted).text);
+	return ev5_fail_as(EV5_IMPRECISE, "%s cannot be precise: this machine records no exact address for %s",
+			   ev5_spec_name(spec).text, ev5_event_name(&query.counted).text);
 }
 
 int ev5_device_start(struct ev5_device *device, const struct ev5_spec *spec, u32 flags,
@@ -189,9 +192,9 @@ int ev5_device_start(struct ev5_device *device, const struct ev5_spec *spec, u32
 	if (!ioctl(device->fd, EV5PROF_IOC_START, start))
 		return 0;
 	if (errno == ENOSPC)
-		return ev5_fail_starved(spec);
+		return ev5_fail_starved(ev5_spec_name(spec).text);
 	if (errno == EIO)
-		return ev5_fail_silent(spec);
+		return ev5_fail_silent(ev5_spec_name(spec).text);
 	if (errno == EOPNOTSUPP && flags & EV5PROF_START_PRECISE)
 		return fail_imprecise(device, spec);
 	return explain(device, spec, "start");
@@ -203,8 +206,8 @@ static int fail_held_by_others(struct ev5_device *device, const struct ev5_spec 
 
 	if (ev5_device_query(device, spec, &query, NULL))
 		return -1;
-	return ev5_fail("%s is held by %s: end that, or add --force", ev5_spec_name(spec).text,
-			ev5_holder_words(&query).text);
+	return ev5_fail_as(EV5_STOP_REFUSED, "%s is held by %s: end that", ev5_spec_name(spec).text,
+			   ev5_holder_words(&query).text);
 }
 
 int ev5_device_stop(struct ev5_device *device, const struct ev5_spec *spec, bool force)
@@ -319,7 +322,7 @@ static int emu_ioctl(struct ev5_device *device, unsigned long command, const voi
 	if (errno == EPERM)
 		return fail_for_rights("touch the emulator");
 	if (errno == EBUSY)
-		return ev5_fail("a source is running, and the HAL owns the register: run 'ev5prof stop --all' first");
+		return ev5_fail_as(EV5_REGISTER_HELD, "a source is running, and the HAL owns the register");
 	if (errno == ENXIO)
 		return ev5_fail("that CPU is offline: choose another");
 	return ev5_fail("the emulator refused: %s", strerror(errno));

@@ -1,13 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The ioctls of /dev/ev5prof, with errors in words. */
+/* The ioctls of /dev/ev5prof, with errors in words. Only ev5_device_open() allocates. */
 #ifndef EV5_DEVICE_H
 #define EV5_DEVICE_H
 
-#include "device/names.h"
-
-#define EV5_USER_STACK_FLAGS	(EV5PROF_CONFIG_USER_FRAMES | EV5PROF_CONFIG_USER_STACK)
-#define EV5_STACK_FLAGS		(EV5PROF_CONFIG_KERNEL_STACK | EV5_USER_STACK_FLAGS)
-#define EV5_VALUES_FLAGS	(EV5PROF_CONFIG_USER_VALUES | EV5PROF_CONFIG_KERNEL_VALUES)
+#include "sources/event.h"
+#include "sources/names.h"
 
 struct ev5_device {
 	int fd;
@@ -15,6 +12,8 @@ struct ev5_device {
 };
 
 int ev5_device_open(struct ev5_device *device);
+/* For a caller that has opened @device->fd itself. Closes that if the module has another ABI. */
+int ev5_device_greet(struct ev5_device *device);
 void ev5_device_close(struct ev5_device *device);
 
 /* @uncovered may be NULL. */
@@ -44,9 +43,9 @@ int ev5_device_emu_feed(struct ev5_device *device, struct ev5prof_emu_feed *feed
 /* Each fails, saying why the source is unavailable or what holds it up. */
 int ev5_fail_unavailable(const struct ev5_spec *spec, u32 reason);
 int ev5_fail_busy(struct ev5_device *device, const struct ev5_spec *spec, u32 blocker);
-/* These two say that its counter gives no interrupts, and that it got no hardware. */
-int ev5_fail_silent(const struct ev5_spec *spec);
-int ev5_fail_starved(const struct ev5_spec *spec);
+/* These two fail, saying that the source's counter gives no interrupts, and that it got no hardware. */
+int ev5_fail_silent(const char *source);
+int ev5_fail_starved(const char *source);
 /* Who holds a running source. */
 struct ev5_words ev5_holder_words(const struct ev5prof_query *query);
 

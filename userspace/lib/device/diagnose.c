@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "device/diagnose.h"
-#include "device/names.h"
+#include "sources/names.h"
 
 #define NOT_LOADED	"the ev5prof module is not loaded"
 #define ON_SIGNING	"see 'Secure Boot' in 'man ev5prof-install'"

@@ -3,7 +3,7 @@
 #ifndef EV5_DIAGNOSE_H
 #define EV5_DIAGNOSE_H
 
-#include "util/util.h"
+#include "base/util.h"
 
 /* Both fail. They look at the system below @root, which is "" for the real one. */
 

@@ -9,28 +9,35 @@ static size_t span(u64 size)
 	return getpagesize() + 2 * size;
 }
 
-static int map_ring(struct ev5_ring *ring, int fd, u64 size, u64 offset)
+int ev5_ring_map(struct ev5_ring *ring, const struct ev5_device *device, const struct ev5prof_config *config,
+		 u32 cpu)
 {
-	char *base = mmap(NULL, span(size), PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)offset);
+	u64 size = cpu == EV5PROF_NO_CPU ? config->notice_bytes : config->ring_bytes;
+	u64 offset = cpu == EV5PROF_NO_CPU ? 0 : (cpu + 1) * config->ring_stride;
+	char *base = mmap(NULL, span(size), PROT_READ | PROT_WRITE, MAP_SHARED, device->fd, (off_t)offset);
 
 	if (base == MAP_FAILED)
 		return ev5_fail("cannot map a ring: %s", strerror(errno));
-	ring->control = (void *)base;
-	ring->data = base + getpagesize();
-	ring->size = size;
+	*ring = (struct ev5_ring){ (void *)base, base + getpagesize(), size, .cpu = cpu };
 	return 0;
+}
+
+void ev5_ring_unmap(struct ev5_ring *ring)
+{
+	if (ring->control)
+		munmap(ring->control, span(ring->size));
+	ring->control = NULL;
 }
 
 int ev5_rings_map(struct ev5_rings *rings, struct ev5_device *device,
 		  const struct ev5prof_config *config)
 {
-	if (map_ring(&rings->notices, device->fd, config->notice_bytes, 0))
+	ev5_reserve(&rings->cpus, device->info.cpus);
+	if (ev5_ring_map(&rings->notices, device, config, EV5PROF_NO_CPU))
 		return -1;
 	for (u32 cpu = 0; cpu < device->info.cpus; cpu++) {
-		struct ev5_ring ring = { .cpu = cpu };
-
-		if (!map_ring(&ring, device->fd, config->ring_bytes, (cpu + 1) * config->ring_stride))
-			*ev5_push(&rings->cpus) = ring;
+		if (!ev5_ring_map(&rings->cpus.at[rings->cpus.count], device, config, cpu))
+			rings->cpus.count++;
 		else if (errno != ENXIO)
 			return -1;
 	}
@@ -39,10 +46,9 @@ int ev5_rings_map(struct ev5_rings *rings, struct ev5_device *device,
 
 void ev5_rings_unmap(struct ev5_rings *rings)
 {
-	if (rings->notices.control)
-		munmap(rings->notices.control, span(rings->notices.size));
+	ev5_ring_unmap(&rings->notices);
 	ev5_each(ring, &rings->cpus)
-		munmap(ring->control, span(ring->size));
+		ev5_ring_unmap(ring);
 	free(rings->cpus.at);
 	*rings = (struct ev5_rings){};
 }

@@ -20,6 +20,10 @@ struct ev5_rings {
 	DECLARE_ARRAY(struct ev5_ring) cpus;
 };
 
+/* A CPU's ring, or for EV5PROF_NO_CPU the notices. errno is ENXIO for a CPU that cannot exist. */
+int ev5_ring_map(struct ev5_ring *ring, const struct ev5_device *device, const struct ev5prof_config *config,
+		 u32 cpu);
+void ev5_ring_unmap(struct ev5_ring *ring);
 int ev5_rings_map(struct ev5_rings *rings, struct ev5_device *device,
 		  const struct ev5prof_config *config);
 void ev5_rings_unmap(struct ev5_rings *rings);
@@ -42,22 +46,6 @@ static inline const struct ev5prof_record *ev5_ring_peek(const struct ev5_ring *
 static inline void ev5_ring_release(struct ev5_ring *ring)
 {
 	__atomic_store_n(&ring->control->tail, ring->tail, __ATOMIC_RELEASE);
-}
-
-/* A sample's optional part, or NULL. */
-static inline const struct ev5prof_part *ev5_sample_part(const struct ev5prof_sample *sample, u32 type)
-{
-	size_t at = (size_t)sample->kernel_depth + sample->user_depth;
-	size_t end = (sample->header.size - sizeof(*sample)) / sizeof(u64);
-
-	while (at < end) {
-		const struct ev5prof_part *part = (const void *)&sample->frames[at];
-
-		at += 1 + (size_t)part->length;
-		if (part->type == type && at <= end)
-			return part;
-	}
-	return NULL;
 }
 
 #endif

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+#include "analysis/report.h"
 #include "export/common.h"
-#include "view/report.h"
 
 size_t ev5_exported_sources(const struct ev5_view *view, u32 sources[EV5PROF_COUNTERS])
 {

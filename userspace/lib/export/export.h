@@ -6,7 +6,7 @@
 #ifndef EV5_EXPORT_H
 #define EV5_EXPORT_H
 
-#include "view/view.h"
+#include "analysis/view.h"
 
 int ev5_export_folded(struct ev5_view *view, FILE *out);
 int ev5_export_html(struct ev5_view *view, FILE *out);

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The "process;outer;...;leaf COUNT" lines that flame-graph tools read. */
+#include "base/text.h"
 #include "export/common.h"
 #include "export/export.h"
-#include "util/progress.h"
-#include "util/text.h"
 
 struct line {
 	char *text;

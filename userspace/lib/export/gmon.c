@@ -2,7 +2,7 @@
 /* gmon.out from a recording. It has no arcs, since samples do not count calls. */
 #include "export/common.h"
 #include "export/gmon.h"
-#include "export/gmon_symbols.h"
+#include "profile/gmon_symbols.h"
 
 /* gprof's finest bins are two bytes. */
 #define BIN_SHIFT	1
@@ -82,10 +82,10 @@ static int choose_object(const struct ev5_view *view, struct hits *hits)
 	hits->count = kept;
 	if (kept)
 		return 0;
-	if (other)
-		return ev5_fail("no executable has samples: name a library, as with --object %s",
-				basename(path_of(view, other)));
-	return ev5_fail("gprof needs samples in an executable or a library, and there are none: see 'ev5prof report --by object'");
+	if (!other)
+		return ev5_fail_as(EV5_GMON_WITHOUT_CODE, "gprof needs samples in an executable or a library, and there are none");
+	ev5_set_error(false, "no executable has samples: name a library");
+	return ev5_blame(EV5_GMON_LIBRARIES_ONLY, basename(path_of(view, other)));
 }
 
 /* Whole segments, so that gprof can sum the files of several recordings. */
@@ -148,9 +148,9 @@ static void note_coverage(struct ev5_view *view, const struct hits *hits)
 
 	ev5_each(hit, hits)
 		samples += hit->samples;
-	ev5_profile_note(&view->profile, "this is for gprof with %s, which has %llu of %llu samples; --object picks another file",
-			 path_of(view, hits->at->object), samples,
-			 sums->samples + sums->filtered_samples);
+	ev5_profile_note_as(&view->profile, EV5_GMON_CHOICE, "this is for gprof with %s, which has %llu of %llu samples",
+			    path_of(view, hits->at->object), samples,
+			    sums->samples + sums->filtered_samples);
 }
 
 /* Only where gprof would give some of the time a wrong name without the list. */
@@ -200,7 +200,7 @@ int ev5_export_gmon(struct ev5_view *view, FILE *out, struct ev5_gmon_list *list
 	int err;
 
 	if (view->options.objects.count > 1)
-		return ev5_misuse("gmon.out describes one file: give --object once");
+		return ev5_misuse_as(EV5_GMON_SEVERAL, "gmon.out describes one file");
 	list_hits(view, &hits);
 	err = choose_object(view, &hits);
 	if (!err)

@@ -2,7 +2,7 @@
 #ifndef EV5_EXPORT_GMON_H
 #define EV5_EXPORT_GMON_H
 
-#include "view/view.h"
+#include "analysis/view.h"
 
 /* One object's histogram: the one that the view is filtered to, or else the main executable. */
 /* The functions for 'gprof -S', and one that gprof leaves out without them. @text is NULL, or to be freed. */

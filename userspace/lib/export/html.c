@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* One page: the files in page/, and between them a profile as JSON. page/model.js reads it. */
-#include "diff/diff.h"
+#include "analysis/diff.h"
 #include "export/common.h"
 #include "export/embed.h"
 #include "export/export.h"
-#include "util/progress.h"
 
 #define PAGE	"userspace/lib/export/page"
 

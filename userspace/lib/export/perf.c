@@ -2,7 +2,6 @@
 /* The tasks and samples of perf.data. */
 #include "export/export.h"
 #include "export/perf.h"
-#include "util/progress.h"
 
 /* Linux gives out no id from here on. */
 #define PID_LIMIT	(1U << 22)

@@ -4,8 +4,8 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "base/text.h"
 #include "export/perf.h"
-#include "util/text.h"
 
 #define MAGIC			"PERFILE2"
 #define FLUSH_BYTES		(256 << 10)

@@ -3,16 +3,13 @@
  * pprof's profile.proto, compressed with gzip. Addresses are link-time ones, so
  * a location means the same in every process and at every moment.
  */
-#define ZLIB_CONST
+#include <fcntl.h>
 #include <zlib.h>
 
+#include "base/path.h"
+#include "base/text.h"
 #include "export/export.h"
 #include "export/protobuf.h"
-#include "util/progress.h"
-#include "util/text.h"
-
-#define GZIP_WINDOW	(MAX_WBITS + 16)
-#define FLUSH_BYTES	(64 << 10)
 
 /* The numbers of each message's fields. */
 enum {
@@ -51,8 +48,7 @@ struct sample {
 
 struct pprof {
 	struct ev5_view *view;
-	FILE *out;
-	z_stream gzip;
+	gzFile gzip;
 	u32 sources[EV5PROF_COUNTERS];
 	size_t source_count;
 	/* Messages under construction, from the outermost in. */
@@ -68,26 +64,16 @@ struct pprof {
 	struct ev5_bytes *labels;
 };
 
-static void compress_profile(struct pprof *pprof, int flush)
+static void write_out(struct pprof *pprof)
 {
-	u8 block[BUFSIZ];
-
-	pprof->gzip.next_in = pprof->profile.at;
-	pprof->gzip.avail_in = pprof->profile.count;
-	do {
-		pprof->gzip.next_out = block;
-		pprof->gzip.avail_out = sizeof(block);
-		deflate(&pprof->gzip, flush);
-		fwrite(block, 1, sizeof(block) - pprof->gzip.avail_out, pprof->out);
-	} while (!pprof->gzip.avail_out);
+	gzfwrite(pprof->profile.at, 1, pprof->profile.count, pprof->gzip);
 	pprof->profile.count = 0;
 }
 
 static void end_entry(struct pprof *pprof, u32 field)
 {
 	ev5_pb_nest(&pprof->profile, field, &pprof->entry);
-	if (pprof->profile.count >= FLUSH_BYTES)
-		compress_profile(pprof, Z_NO_FLUSH);
+	write_out(pprof);
 }
 
 /* Escaped, since a string must be UTF-8 and pprof prints it as it is. */
@@ -263,11 +249,11 @@ static void put_sample(struct pprof *pprof, const struct sample *sample)
 		i += *frames;
 	}
 	for (size_t i = 0; i < view->stack.count; i += pprof->frames_of[view->stack.at[i].location])
-		ev5_pb_varint(&pprof->part, view->stack.at[i].location + 1ULL);
+		ev5_bytes_number(&pprof->part, view->stack.at[i].location + 1ULL);
 	ev5_pb_nest(&pprof->entry, SAMPLE_LOCATIONS, &pprof->part);
-	ev5_pb_varint(&pprof->part, sample->samples);
+	ev5_bytes_number(&pprof->part, sample->samples);
 	for (size_t i = 0; i < pprof->source_count; i++)
-		ev5_pb_varint(&pprof->part, ev5_source_weight(view, pprof->sources[i],
+		ev5_bytes_number(&pprof->part, ev5_source_weight(view, pprof->sources[i],
 							      sample->events[pprof->sources[i]]));
 	ev5_pb_nest(&pprof->entry, SAMPLE_VALUES, &pprof->part);
 	ev5_bytes_add(&pprof->entry, labels->at, labels->count);
@@ -369,22 +355,22 @@ static void put_profile(struct pprof *pprof)
 		ev5_bytes_add(&pprof->entry, text, strlen(text));
 		end_entry(pprof, PROFILE_STRING);
 	}
-	compress_profile(pprof, Z_FINISH);
+	write_out(pprof);
 }
 
 int ev5_export_pprof(struct ev5_view *view, FILE *out)
 {
 	size_t threads = ev5_rows(&view->profile, EV5_THREADS);
-	struct pprof pprof = { view, out };
+	struct pprof pprof = { view, gzdopen(fcntl(fileno(out), F_DUPFD_CLOEXEC, 0), "w") };
+	int err;
 
-	if (deflateInit2(&pprof.gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, MAX_MEM_LEVEL,
-			 Z_DEFAULT_STRATEGY) != Z_OK)
-		return ev5_fail("out of memory");
+	if (!pprof.gzip)
+		return ev5_fail("cannot write the output: %s", strerror(errno));
 	pprof.source_count = ev5_exported_sources(view, pprof.sources);
 	pprof.frames_of = ev5_alloc(ev5_rows(&view->profile, EV5_LOCATIONS), sizeof(u8));
 	pprof.labels = ev5_alloc(threads, sizeof(*pprof.labels));
 	put_profile(&pprof);
-	deflateEnd(&pprof.gzip);
+	err = gzclose(pprof.gzip) ? ev5_fail_to_write("the output", errno) : 0;
 	while (threads--)
 		free(pprof.labels[threads].at);
 	free(pprof.labels);
@@ -397,5 +383,5 @@ int ev5_export_pprof(struct ev5_view *view, FILE *out)
 	ev5_map_free(&pprof.function_ids);
 	ev5_map_free(&pprof.mapping_ids);
 	ev5_strings_free(&pprof.strings);
-	return 0;
+	return err;
 }

@@ -7,27 +7,19 @@
 
 enum { EV5_WIRE_NUMBER = 0, EV5_WIRE_BYTES = 2, EV5_WIRE_BITS = 3 };
 
-static inline void ev5_pb_varint(struct ev5_bytes *message, u64 number)
-{
-	for (; number >= 0x80; number >>= 7)
-		*ev5_push(message) = number | 0x80;
-	*ev5_push(message) = number;
-}
-
 /* Zero is every field's default, and is left out. */
 static inline void ev5_pb_number(struct ev5_bytes *message, u32 field, u64 number)
 {
 	if (!number)
 		return;
-	ev5_pb_varint(message, field << EV5_WIRE_BITS | EV5_WIRE_NUMBER);
-	ev5_pb_varint(message, number);
+	ev5_bytes_number(message, field << EV5_WIRE_BITS | EV5_WIRE_NUMBER);
+	ev5_bytes_number(message, number);
 }
 
 static inline void ev5_pb_bytes(struct ev5_bytes *message, u32 field, const void *data, size_t size)
 {
-	ev5_pb_varint(message, field << EV5_WIRE_BITS | EV5_WIRE_BYTES);
-	ev5_pb_varint(message, size);
-	ev5_bytes_add(message, data, size);
+	ev5_bytes_number(message, field << EV5_WIRE_BITS | EV5_WIRE_BYTES);
+	ev5_bytes_counted(message, data, size);
 }
 
 /* Moves @inner, a message or packed numbers, into @message. */

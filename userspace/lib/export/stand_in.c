@@ -5,9 +5,9 @@
  */
 #include <unistd.h>
 
+#include "base/draft.h"
+#include "base/text.h"
 #include "export/perf.h"
-#include "profile/draft.h"
-#include "util/text.h"
 
 /* Each function has this much room, so that those of one name can share a place. */
 #define SLOT_BITS	32
@@ -163,7 +163,7 @@ static char *save(struct ev5_stand_ins *stand_ins, const struct ev5_bytes *image
 	folder = ev5_format("%s/%016llx", stand_ins->folder, hash);
 	path = ev5_format("%s/%s", folder, name);
 	if (make_folder(stand_ins->folder) || make_folder(folder) || write_image(path, image))
-		stand_ins->err = ev5_fail("%s with -o", ev5_error());
+		stand_ins->err = ev5_blame(EV5_BAD_OUTPUT, "");
 	free(folder);
 	return path;
 }
@@ -180,8 +180,8 @@ char *ev5_stand_in_write(struct ev5_stand_ins *stand_ins, u64 id)
 	if (!stand_ins->last[id] || stand_ins->err)
 		return NULL;
 	if (!stand_ins->folder) {
-		ev5_profile_note(profile, "perf will have no names in %s: they need a folder beside the output, so name a file with -o",
-				 name);
+		ev5_profile_note_as(profile, EV5_NO_FOLDER, "perf will have no names in %s: they need a folder beside the output",
+				    name);
 		return NULL;
 	}
 	fill_table(&table, stand_ins, id, name);

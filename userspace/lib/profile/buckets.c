@@ -24,8 +24,12 @@ static __always_inline void prefetch(const struct ev5_bucketer *bucketer)
 	const u32 *slots[EV5_BUCKETER_BATCH];
 
 	for (size_t i = 0; i < bucketer->count; i++) {
-		slots[i] = &bucketer->index.slots[ev5_index_home(&bucketer->index, &bucketer->waiting[i], KEY_WORDS)];
+		const struct ev5_bucket *sample = &bucketer->waiting[i];
+
+		slots[i] = &bucketer->firsts.at[sample->node < bucketer->firsts.capacity ? sample->node : 0];
 		__builtin_prefetch(slots[i]);
+		if (bucketer->others.capacity)
+			__builtin_prefetch(&bucketer->others.slots[ev5_index_home(&bucketer->others, sample, KEY_WORDS)]);
 	}
 	for (size_t i = 0; i < bucketer->count; i++) {
 		const struct ev5_bucket *bucket = &bucketer->profile->buckets.at[*slots[i] - !!*slots[i]];
@@ -35,32 +39,56 @@ static __always_inline void prefetch(const struct ev5_bucketer *bucketer)
 	}
 }
 
-static void count(struct ev5_bucketer *bucketer, const struct ev5_bucket *sample)
+/* One more than the number of the latest bucket with the sample's key, or zero. */
+static u32 *find(struct ev5_bucketer *bucketer, const struct ev5_bucket *sample)
+{
+	const typeof(bucketer->profile->buckets) *buckets = &bucketer->profile->buckets;
+	u32 *first;
+
+	ev5_reserve(&bucketer->firsts, (size_t)sample->node + 1);
+	first = &bucketer->firsts.at[sample->node];
+	if (!*first || !memcmp(&buckets->at[*first - 1], sample, KEY_WORDS * sizeof(u64)))
+		return first;
+	return ev5_index_slot(&bucketer->others,
+			      (struct ev5_indexed){ buckets->at, buckets->count, sizeof(*sample), KEY_WORDS }, sample);
+}
+
+static bool weigh_alike(const struct ev5_bucket *a, const struct ev5_bucket *b)
+{
+	return (__uint128_t)a->events * b->samples == (__uint128_t)b->events * a->samples;
+}
+
+void ev5_bucketer_count(struct ev5_bucketer *bucketer, const struct ev5_bucket *sample)
 {
 	typeof(bucketer->profile->buckets) *buckets = &bucketer->profile->buckets;
-	size_t row = buckets->count;
+	u32 none = 0, *slot = bucketer->loading.apart ? &none : find(bucketer, sample);
+	struct ev5_bucket *bucket = *slot ? &buckets->at[*slot - 1] : NULL;
 
-	if (!bucketer->loading.apart)
-		row = ev5_index_find(&bucketer->index, (struct ev5_indexed){
-			buckets->at, buckets->count, sizeof(*sample), KEY_WORDS
-		}, sample);
-	if (row == buckets->count) {
-		ev5_reserve_unset(buckets, row + 1);
-		buckets->at[buckets->count++] = *sample;
+	if (bucket && (!bucketer->keeps_weights || weigh_alike(bucket, sample))) {
+		bucket->samples += sample->samples;
+		bucket->events += sample->events;
+		bucket->ns = ev5_min(bucket->ns, sample->ns);
 		return;
 	}
-	buckets->at[row].samples += sample->samples;
-	buckets->at[row].events += sample->events;
-	buckets->at[row].ns = ev5_min(buckets->at[row].ns, sample->ns);
+	ev5_reserve_unset(buckets, buckets->count + 1);
+	buckets->at[buckets->count++] = *sample;
+	*slot = buckets->count;
 }
 
 void ev5_bucketer_flush(struct ev5_bucketer *bucketer)
 {
 	for (size_t i = 0; i < bucketer->count; i++)
 		coarsen(bucketer, &bucketer->waiting[i]);
-	if (bucketer->index.capacity)
+	if (bucketer->firsts.capacity)
 		prefetch(bucketer);
 	for (size_t i = 0; i < bucketer->count; i++)
-		count(bucketer, &bucketer->waiting[i]);
+		ev5_bucketer_count(bucketer, &bucketer->waiting[i]);
 	bucketer->count = 0;
+}
+
+void ev5_bucketer_reset(struct ev5_bucketer *bucketer)
+{
+	free(bucketer->firsts.at);
+	free(bucketer->others.slots);
+	*bucketer = (struct ev5_bucketer){ bucketer->profile, bucketer->loading, bucketer->keeps_weights };
 }

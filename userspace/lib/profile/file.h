@@ -6,10 +6,14 @@
 #include "profile/profile.h"
 
 #define EV5_DEFAULT_FILE	"ev5prof.data"
+/* A file of a series is named HOST-TIME.ev5prof. These are the time's strftime(3) format, and patterns. */
+#define EV5_SERIES_SECONDS	"%Y%m%dT%H%M%S"
+#define EV5_SIX_DIGITS		"[0-9][0-9][0-9][0-9][0-9][0-9]"
+#define EV5_SERIES_TIME		"-[0-9][0-9]" EV5_SIX_DIGITS "T" EV5_SIX_DIGITS "." EV5_SIX_DIGITS "Z"
+#define EV5_SERIES_SUFFIX	".ev5prof"
 #define EV5_FILE_MAGIC		"EV5PROF\n"
 #define EV5_FILE_VERSION	1
 #define EV5_MAX_CHUNK_BYTES	(16U << 20)
-#define EV5_MAX_VARINT_BYTES	10
 
 struct ev5_file_header {
 	char magic[8];

@@ -4,12 +4,9 @@
 #include <fnmatch.h>
 #include <sys/stat.h>
 
+#include "profile/file.h"
 #include "profile/merger.h"
-#include "util/progress.h"
 
-#define TWO_DIGITS	"[0-9][0-9]"
-#define SIX_DIGITS	TWO_DIGITS TWO_DIGITS TWO_DIGITS
-#define SERIES_PATTERN	"*-" TWO_DIGITS SIX_DIGITS "T" SIX_DIGITS "." SIX_DIGITS "Z.ev5prof"
 /* A date is cut to whole seconds, and is read a moment after the clock. */
 #define DATE_SLACK_NS	(2 * NS_PER_S)
 
@@ -34,7 +31,7 @@ struct clocks {
 
 static int is_in_series(const struct dirent *entry)
 {
-	return !fnmatch(SERIES_PATTERN, entry->d_name, FNM_PERIOD);
+	return !fnmatch("*" EV5_SERIES_TIME EV5_SERIES_SUFFIX, entry->d_name, FNM_PERIOD);
 }
 
 static int compare_names(const struct dirent **a, const struct dirent **b)
@@ -57,8 +54,8 @@ static int list_series(struct inputs *files, const char *folder)
 		free(entries[i]);
 	}
 	free(entries);
-	return count ? 0 : ev5_fail("the folder %s has no files from 'ev5prof collector start --every'; give any other profile an -i of its own",
-				    folder);
+	return count ? 0 : ev5_fail_as(EV5_NO_SERIES, "the folder %s has no files",
+				       folder);
 }
 
 static int list_files(struct inputs *files, const struct ev5_inputs *inputs)
@@ -94,31 +91,30 @@ static void free_clocks(struct clocks *clocks)
 	ev5_map_free(&clocks->offsets);
 }
 
-static int peek(struct clocks *clocks, struct input *file)
+static int peek(ev5_loader *load, struct clocks *clocks, struct input *file)
 {
 	struct ev5_profile profile;
 	struct stat status;
 	int err;
 
 	if (!strcmp(file->path, "-") || (!stat(file->path, &status) && !S_ISREG(status.st_mode)))
-		return ev5_fail("--time reads each file of a merge twice, and %s is no plain file: save it first",
-				file->path);
-	err = ev5_profile_load(&profile, file->path,
-			       &(struct ev5_loading){ .start_only = true, .among_others = true });
+		return ev5_fail_as(EV5_TIMED_STREAM, "%s is no plain file: save it first",
+				   file->path);
+	err = load(&profile, file->path, &(struct ev5_loading){ .start_only = true, .among_others = true });
 	file->start_ns = err ? UINT64_MAX : start_of(clocks, &profile);
 	ev5_profile_free(&profile);
 	return file->in_series ? 0 : err;
 }
 
 /* Gives each file its start, and finds the earliest. */
-static int peek_at_all(struct inputs *files, u64 *origin)
+static int peek_at_all(ev5_loader *load, struct inputs *files, u64 *origin)
 {
 	struct clocks clocks = {};
 	int err = 0;
 
 	*origin = UINT64_MAX;
 	for (size_t i = 0; !err && i < files->count; i++) {
-		err = peek(&clocks, &files->at[i]);
+		err = peek(load, &clocks, &files->at[i]);
 		*origin = ev5_min(*origin, files->at[i].start_ns);
 	}
 	free_clocks(&clocks);
@@ -154,7 +150,7 @@ static int add_file(struct ev5_merger *merger, struct clocks *clocks, const stru
 {
 	struct ev5_loading loading = loading_for(merger->inputs->loading, file->start_ns - origin);
 	struct ev5_part part = { .path = file->path };
-	int err = ev5_profile_load(&part.profile, file->path, &loading);
+	int err = merger->inputs->load(&part.profile, file->path, &loading);
 
 	if (!err) {
 		part.start_ns = file->start_ns ?: start_of(clocks, &part.profile);
@@ -175,7 +171,9 @@ static void free_merger(struct ev5_merger *merger)
 	ev5_each(fact, &merger->facts)
 		free(fact->texts.at);
 	free(merger->facts.at);
-	free(merger->bucketer.index.slots);
+	ev5_bucketer_reset(&merger->bucketer);
+	free(merger->profile->indexes[EV5_NODES].slots);
+	merger->profile->indexes[EV5_NODES] = (struct ev5_index){};
 	ev5_map_free(&merger->seen);
 }
 
@@ -184,7 +182,7 @@ static int merge_files(struct ev5_merger *merger, struct inputs *files)
 	const struct ev5_loading *loading = &merger->inputs->loading;
 	struct clocks clocks = {};
 	u64 origin = 0;
-	int err = loading->from_ns || loading->until_ns ? peek_at_all(files, &origin) : 0;
+	int err = loading->from_ns || loading->until_ns ? peek_at_all(merger->inputs->load, files, &origin) : 0;
 
 	for (size_t i = 0; !err && i < files->count; i++) {
 		ev5_progress("merging", i, files->count);
@@ -209,7 +207,7 @@ int ev5_profile_merge(struct ev5_profile *profile, struct ev5_merged *merged,
 
 	*merged = (struct ev5_merged){};
 	if (!err && files.count == 1) {
-		err = ev5_profile_load(profile, files.at[0].path, &inputs->loading);
+		err = inputs->load(profile, files.at[0].path, &inputs->loading);
 	} else {
 		ev5_profile_init(profile);
 		err = err ?: merge_files(&merger, &files);

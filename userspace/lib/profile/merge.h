@@ -10,8 +10,8 @@ struct ev5_inputs {
 	const char *const *paths;
 	size_t count;
 	struct ev5_loading loading;
-	/* If there are too many sources, the one with this name or number is among those kept. */
-	const char *source;
+	ev5_loader *load;
+	/* The number of the source that the loading names. */
 	u64 source_number;
 };
 

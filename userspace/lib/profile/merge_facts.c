@@ -88,8 +88,8 @@ static bool is_chosen(const struct ev5_merger *merger, const struct ev5_source *
 {
 	const struct ev5_inputs *inputs = merger->inputs;
 
-	return !inputs->source || source->number == inputs->source_number ||
-	       !strcmp(ev5_text(merger->profile, source->name), inputs->source);
+	return !inputs->loading.source || source->number == inputs->source_number ||
+	       !strcmp(ev5_text(merger->profile, source->name), inputs->loading.source);
 }
 
 /* Returns its row, or zero if there is no room. The last place is kept for the chosen one. */
@@ -106,8 +106,8 @@ static u32 place_source(struct ev5_merger *merger, const struct ev5_source *sour
 	}
 	if (rows + !has_chosen <= EV5PROF_COUNTERS)
 		return ev5_profile_add(profile, EV5_SOURCES, source);
-	ev5_profile_note(profile, "%s is left out, as %d sources are shown at most; choose it with -s",
-			 ev5_text(profile, source->name), EV5PROF_COUNTERS);
+	ev5_profile_note_as(profile, EV5_TOO_MANY_SOURCES, "%s is left out, as %d sources are shown at most",
+			    ev5_text(profile, source->name), EV5PROF_COUNTERS);
 	return 0;
 }
 

@@ -3,7 +3,6 @@
 #include "profile/merger.h"
 
 #define KEY_WORDS	(sizeof(struct ev5_key) / sizeof(u64))
-#define NODE_WORDS	(sizeof(struct ev5_node) / sizeof(u64))
 
 /* What the other tables of a file tell of one of its objects. */
 struct object_traits {
@@ -255,15 +254,7 @@ static void add_locations(struct ev5_merger *merger, struct ev5_part *part)
 
 static u32 node_row(struct ev5_merger *merger, struct ev5_node node)
 {
-	struct ev5_profile *profile = merger->profile;
-	size_t count = ev5_rows(profile, EV5_NODES) - 1;
-	size_t place = ev5_index_find(&merger->keys[EV5_NODES].index, (struct ev5_indexed){
-		ev5_node_at(profile, 1), count, sizeof(node), NODE_WORDS
-	}, &node);
-
-	if (place == count)
-		ev5_profile_add(profile, EV5_NODES, &node);
-	return place + 1;
+	return ev5_profile_intern(merger->profile, EV5_NODES, &node);
 }
 
 static u32 cut_location(struct ev5_merger *merger, u64 mode)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "profile/profile.h"
 
+/* Room for a path and the words around it. */
+#define MAX_NOTE_BYTES		8192
 #define WIDTH(type)		(sizeof(struct type) / sizeof(u64))
 #define COLUMN(type, field)	(offsetof(struct type, field) / sizeof(u64))
 #define TEXT(type, field)	[COLUMN(type, field)] = EV5_REFERS_TO_TEXT
@@ -49,6 +51,8 @@ void ev5_profile_free(struct ev5_profile *profile)
 	ev5_strings_free(&profile->strings);
 	for (enum ev5_table table = 0; table < EV5_TABLES; table++)
 		free(profile->tables[table].at);
+	free(profile->indexes[EV5_LOCATIONS].slots);
+	free(profile->indexes[EV5_NODES].slots);
 	free(profile->buckets.at);
 	*profile = (struct ev5_profile){};
 }
@@ -83,21 +87,30 @@ const struct ev5_fact *ev5_profile_fact(const struct ev5_profile *profile, enum 
 	return ev5_fact_at(profile, id);
 }
 
-void ev5_profile_note(struct ev5_profile *profile, const char *format, ...)
+const char *ev5_profile_note_list(struct ev5_profile *profile, enum ev5_cause cause, const char *format,
+				  va_list args)
 {
+	char text[MAX_NOTE_BYTES];
 	struct ev5_note note;
-	va_list args;
-	char *text;
 
-	va_start(args, format);
-	text = ev5_format_list(format, args);
-	va_end(args);
+	vsnprintf(text, sizeof(text), format, args);
+	if (cause && ev5_front.word)
+		ev5_front.word(cause, "", text, sizeof(text));
 	note.text = ev5_text_id(profile, text);
-	free(text);
 	for (size_t id = 1; id < ev5_rows(profile, EV5_NOTES); id++)
 		if (ev5_note_at(profile, id)->text == note.text)
-			return;
+			return NULL;
 	ev5_profile_add(profile, EV5_NOTES, &note);
+	return ev5_text(profile, note.text);
+}
+
+void ev5_profile_note_as(struct ev5_profile *profile, enum ev5_cause cause, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	ev5_profile_note_list(profile, cause, format, args);
+	va_end(args);
 }
 
 void ev5_account_add(struct ev5_account *sum, const struct ev5_account *account)

@@ -7,7 +7,8 @@
 #ifndef EV5_PROFILE_H
 #define EV5_PROFILE_H
 
-#include "util/map.h"
+#include "arch/operand.h"
+#include "base/index.h"
 
 /* The numbers in this file are part of the file format. */
 enum ev5_table {
@@ -202,15 +203,6 @@ struct ev5_site {
 	u64 samples;
 };
 
-enum ev5_operand_type {
-	EV5_INTEGER,
-	EV5_ADDRESS,
-	EV5_FLOAT,
-	/* The low end of a vector register, where the instruction does not show its type. */
-	EV5_BITS,
-	EV5_OPERAND_TYPES
-};
-
 struct ev5_operand {
 	u64 site;
 	u64 name;
@@ -266,7 +258,9 @@ struct ev5_bucket {
 struct ev5_profile {
 	struct ev5_strings strings;
 	DECLARE_ARRAY(u64) tables[EV5_TABLES];
-	/* Filled by loading alone. */
+	/* For the tables whose rows are interned. */
+	struct ev5_index indexes[EV5_NODES + 1];
+	/* The samples, where they are in memory. */
 	DECLARE_ARRAY(struct ev5_bucket) buckets;
 	u64 last_sample_ns;
 	/* For each source, the samples outside the time that was asked for. */
@@ -294,7 +288,11 @@ void ev5_profile_set_text(struct ev5_profile *profile, enum ev5_fact_key key, co
 /* Row 0 if it is not known. */
 const struct ev5_fact *ev5_profile_fact(const struct ev5_profile *profile, enum ev5_fact_key key);
 /* Adds a remark for every report, once. */
-__printf(2, 3) void ev5_profile_note(struct ev5_profile *profile, const char *format, ...);
+__printf(3, 4) void ev5_profile_note_as(struct ev5_profile *profile, enum ev5_cause cause, const char *format, ...);
+#define ev5_profile_note(profile, ...)	ev5_profile_note_as(profile, EV5_SELF_EVIDENT, __VA_ARGS__)
+/* Returns the note if it is new, and else NULL. */
+__printf(3, 0) const char *ev5_profile_note_list(struct ev5_profile *profile, enum ev5_cause cause,
+						 const char *format, va_list args);
 
 void ev5_account_add(struct ev5_account *sum, const struct ev5_account *account);
 
@@ -316,6 +314,17 @@ static inline const char *ev5_text(const struct ev5_profile *profile, u64 id)
 static inline u64 ev5_text_id(struct ev5_profile *profile, const char *text)
 {
 	return ev5_intern(&profile->strings, text);
+}
+
+/* The location or node that equals @row, which is added if there is none. This is how stacks are shared. */
+static inline u64 ev5_profile_intern(struct ev5_profile *profile, enum ev5_table table, const void *row)
+{
+	size_t bytes = table == EV5_NODES ? sizeof(struct ev5_node) : sizeof(struct ev5_location);
+	size_t words = bytes / sizeof(u64), count = profile->tables[table].count / words;
+	u64 id = ev5_index_find(&profile->indexes[table],
+				(struct ev5_indexed){ profile->tables[table].at, count, bytes, words }, row);
+
+	return id < count ? id : ev5_profile_add(profile, table, row);
 }
 
 #define EV5_ROW(type, table, profile, id)	((struct type *)(profile)->tables[table].at + (id))

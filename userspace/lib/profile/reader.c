@@ -5,7 +5,6 @@
 
 #include "profile/buckets.h"
 #include "profile/file.h"
-#include "util/progress.h"
 
 #define MAX_ROWS_PER_ENTRY	65536
 /* Twice what the deepest kernel and user stacks make together. */
@@ -28,6 +27,8 @@ struct cursor {
 };
 
 struct reader {
+	FILE *file;
+	const char *path;
 	struct ev5_profile *profile;
 	struct ev5_loading loading;
 	struct ev5_bucketer bucketer;
@@ -182,12 +183,8 @@ static bool read_samples(struct reader *reader, struct cursor *entry)
 		if (!node || node >= nodes || !thread || thread >= threads || !samples)
 			return false;
 		ns += row[EV5_SAMPLE_DELAY] * NS_PER_US;
-		if (ns < reader->loading.from_ns || ns > reader->loading.until_ns - 1)
-			profile->untimely_samples[source] += samples;
-		else
-			ev5_bucketer_add(&reader->bucketer, (struct ev5_bucket){
-				node, thread, cpu, source, samples, samples * events, ns
-			});
+		ev5_bucketer_admit(&reader->bucketer,
+				   (struct ev5_bucket){ node, thread, cpu, source, samples, samples * events, ns });
 	}
 	profile->last_sample_ns = ev5_max(profile->last_sample_ns, ns);
 	return count && has_room(reader, 0);
@@ -239,20 +236,13 @@ static enum chunk_result read_chunk(struct reader *reader, FILE *file, u64 *offs
 	return CHUNK_WHOLE;
 }
 
-static int read_header(FILE *file, const char *path)
+static int read_version(FILE *file, const char *path)
 {
-	struct ev5_file_header header;
+	u64 version = EV5_FILE_VERSION;
 
-	if (fread(&header, sizeof(header), 1, file) != 1 ||
-	    memcmp(header.magic, EV5_FILE_MAGIC, sizeof(header.magic)) != 0) {
-		if (ferror(file))
-			return ev5_fail("cannot read %s: %s", path, strerror(errno));
-		return ev5_fail("%s is not an ev5prof profile: make one with 'ev5prof record' ('ev5prof dump' reads copies of the device)",
-				path);
-	}
-	if (header.version != EV5_FILE_VERSION)
+	if (fread(&version, sizeof(version), 1, file) && version != EV5_FILE_VERSION)
 		return ev5_fail("%s has format version %llu, and this tool knows %d: use a newer ev5prof",
-				path, header.version, EV5_FILE_VERSION);
+				path, version, EV5_FILE_VERSION);
 	return 0;
 }
 
@@ -303,30 +293,26 @@ static int read_chunks(struct reader *reader, FILE *file, const char *path)
 	return 0;
 }
 
-int ev5_profile_load(struct ev5_profile *profile, const char *path,
-		     const struct ev5_loading *loading)
+static int read_file(void *context)
 {
-	struct reader reader = { profile, *loading, { profile, *loading } };
-	FILE *file = strcmp(path, "-") ? fopen(path, "re") : stdin;
+	struct reader *reader = context;
 	int err;
 
-	ev5_profile_init(profile);
-	if (!file)
-		return ev5_fail("cannot open %s: %s; make a profile with 'ev5prof record', or name one with -i",
-				path, strerror(errno));
-	*ev5_push(&reader.depths) = 0;
-	reader.zstd = ZSTD_createDCtx();
-	if (!reader.zstd)
-		err = ev5_fail("out of memory");
-	else
-		err = read_header(file, path) ?: read_chunks(&reader, file, path);
-	if (file != stdin)
-		fclose(file);
-	if (!loading->among_others)
-		ev5_progress_end();
+	*ev5_push(&reader->depths) = 0;
+	reader->zstd = ev5_allocated(ZSTD_createDCtx());
+	err = read_version(reader->file, reader->path) ?: read_chunks(reader, reader->file, reader->path);
+	ev5_bucketer_flush(&reader->bucketer);
+	return err;
+}
+
+int ev5_profile_read(struct ev5_profile *profile, FILE *file, const char *path,
+		     const struct ev5_loading *loading)
+{
+	struct reader reader = { file, path, profile, *loading, { profile, *loading } };
+	int err = ev5_attempt(read_file, &reader);
+
 	ZSTD_freeDCtx(reader.zstd);
-	ev5_bucketer_flush(&reader.bucketer);
-	free(reader.bucketer.index.slots);
+	ev5_bucketer_reset(&reader.bucketer);
 	free(reader.depths.at);
 	free(reader.strings.at);
 	free(reader.words.at);

@@ -19,6 +19,8 @@ struct ev5_loading {
 	bool start_only;
 	/* Has the notes about the file say which one it is. */
 	bool among_others;
+	/* If there are too many sources, the one of this name is among those that are kept. */
+	const char *source;
 };
 
 static inline bool ev5_profile_has_stacks(const struct ev5_profile *profile)
@@ -27,8 +29,14 @@ static inline bool ev5_profile_has_stacks(const struct ev5_profile *profile)
 	       (EV5PROF_CONFIG_KERNEL_STACK | EV5PROF_CONFIG_USER_FRAMES | EV5PROF_CONFIG_USER_STACK);
 }
 
-/* A file that is cut or damaged loads up to its last whole chunk, with a note that says so. */
-int ev5_profile_load(struct ev5_profile *profile, const char *path,
+/* Fills a profile, which must be freed whether this fails or not. */
+typedef int ev5_loader(struct ev5_profile *profile, const char *path, const struct ev5_loading *loading);
+
+/*
+ * Reads what follows the magic into an empty profile. A file that is cut or damaged loads up to
+ * its last whole chunk, with a note that says so.
+ */
+int ev5_profile_read(struct ev5_profile *profile, FILE *file, const char *path,
 		     const struct ev5_loading *loading);
 
 #endif

@@ -4,7 +4,8 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "profile/draft.h"
+#include "base/bytes.h"
+#include "base/draft.h"
 #include "profile/file.h"
 
 #define COMPRESSION_LEVEL	1
@@ -20,21 +21,15 @@
 #define SHORTEST_ENTRY		64
 #define MAX_STRING_BYTES	(1U << 20)
 
-struct bytes {
-	u8 *at;
-	size_t count;
-	size_t capacity;
-};
-
 struct ev5_writer {
 	struct ev5_profile *profile;
 	struct ev5_draft file;
 	int error;
 	size_t strings_written;
 	size_t rows_written[EV5_TABLES];
-	struct bytes entry;
-	struct bytes chunk;
-	struct bytes stored;
+	struct ev5_bytes entry;
+	struct ev5_bytes chunk;
+	struct ev5_bytes stored;
 	ZSTD_CCtx *zstd;
 	bool chunk_has_run;
 };
@@ -45,33 +40,9 @@ u32 ev5_chunk_checksum(const struct ev5_chunk_header *header, const void *stored
 		     stored, header->stored_bytes);
 }
 
-static u8 *encode(u8 *next, u64 number)
+static u8 *room_for(struct ev5_bytes *bytes, size_t numbers)
 {
-	for (; number >= 0x80; number >>= 7)
-		*next++ = number | 0x80;
-	*next++ = number;
-	return next;
-}
-
-static u8 *room_for(struct bytes *bytes, size_t numbers)
-{
-	ev5_reserve_unset(bytes, bytes->count + numbers * EV5_MAX_VARINT_BYTES);
-	return bytes->at + bytes->count;
-}
-
-static void put_number(struct bytes *bytes, u64 number)
-{
-	u8 *end = encode(room_for(bytes, 1), number);
-
-	bytes->count = end - bytes->at;
-}
-
-static void put_counted(struct bytes *bytes, const void *data, size_t count)
-{
-	put_number(bytes, count);
-	ev5_reserve_unset(bytes, bytes->count + count);
-	memcpy(bytes->at + bytes->count, data, count);
-	bytes->count += count;
+	return ev5_bytes_room(bytes, numbers * EV5_MAX_VARINT_BYTES);
 }
 
 /* Nothing is written after an error, so the file ends in at most one cut chunk. */
@@ -107,8 +78,8 @@ static void write_chunk(struct ev5_writer *writer)
 
 static void end_entry(struct ev5_writer *writer, u64 tag)
 {
-	put_number(&writer->chunk, tag);
-	put_counted(&writer->chunk, writer->entry.at, writer->entry.count);
+	ev5_bytes_number(&writer->chunk, tag);
+	ev5_bytes_counted(&writer->chunk, writer->entry.at, writer->entry.count);
 	writer->entry.count = 0;
 	if (writer->chunk.count > CHUNK_BYTES)
 		write_chunk(writer);
@@ -121,7 +92,7 @@ static void put_new_strings(struct ev5_writer *writer)
 	while (writer->strings_written < strings->texts.count) {
 		const char *text = ev5_string(strings, ++writer->strings_written);
 
-		put_counted(&writer->entry, text, strnlen(text, MAX_STRING_BYTES));
+		ev5_bytes_counted(&writer->entry, text, strnlen(text, MAX_STRING_BYTES));
 		if (writer->entry.count > CHUNK_BYTES ||
 		    writer->strings_written == strings->texts.count)
 			end_entry(writer, EV5_ENTRY_STRINGS);
@@ -135,8 +106,8 @@ static void put_rows(struct ev5_writer *writer, enum ev5_table table, size_t fir
 	const u64 *words = writer->profile->tables[table].at + first * width;
 	u8 *next;
 
-	put_number(&writer->entry, count);
-	put_number(&writer->entry, width);
+	ev5_bytes_number(&writer->entry, count);
+	ev5_bytes_number(&writer->entry, width);
 	next = room_for(&writer->entry, count * width);
 	for (size_t column = 0; column < width; column++) {
 		u64 before = 0;
@@ -144,7 +115,7 @@ static void put_rows(struct ev5_writer *writer, enum ev5_table table, size_t fir
 		for (size_t at = column; at < count * width; at += width) {
 			u64 step = words[at] - before;
 
-			next = encode(next, step << 1 ^ -(step >> 63));
+			next = ev5_varint(next, step << 1 ^ -(step >> 63));
 			before = words[at];
 		}
 	}
@@ -180,7 +151,7 @@ static u8 *encode_column(u8 *next, const u32 *word, const u32 *end)
 			*next++ = number | 0x80;
 			*next++ = number >> 7;
 		} else {
-			next = encode(next, number);
+			next = ev5_varint(next, number);
 		}
 	}
 	return next;
@@ -191,7 +162,7 @@ void ev5_writer_take(struct ev5_writer *writer, struct ev5_run *run)
 	const u64 head[] = {
 		run->source, run->cpu, run->events, run->first_us, run->count, EV5_SAMPLE_REPEATS,
 	};
-	struct bytes *entry = &writer->entry;
+	struct ev5_bytes *entry = &writer->entry;
 	u8 *next;
 
 	if (!run->count)
@@ -199,7 +170,7 @@ void ev5_writer_take(struct ev5_writer *writer, struct ev5_run *run)
 	put_new_rows(writer);
 	next = room_for(entry, COUNT_OF(head) + run->count * EV5_SAMPLE_REPEATS);
 	for (size_t i = 0; i < COUNT_OF(head); i++)
-		next = encode(next, head[i]);
+		next = ev5_varint(next, head[i]);
 	for (size_t column = 0; column < EV5_SAMPLE_REPEATS; column++)
 		next = encode_column(next, &run->samples[0][column], run->samples[run->count]);
 	entry->count = next - entry->at;
@@ -231,14 +202,14 @@ static void put_buckets(struct ev5_writer *writer, const struct ev5_bucket *firs
 	};
 
 	for (size_t i = 0; i < COUNT_OF(head); i++)
-		put_number(&writer->entry, head[i]);
+		ev5_bytes_number(&writer->entry, head[i]);
 	for (size_t column = 0; column < EV5_SAMPLE_COLUMNS; column++) {
 		for (const struct ev5_bucket *bucket = first; bucket < first + count; bucket++) {
 			const u64 row[EV5_SAMPLE_COLUMNS] = {
 				bucket->node, bucket->thread, 0, bucket->samples - 1
 			};
 
-			put_number(&writer->entry, row[column]);
+			ev5_bytes_number(&writer->entry, row[column]);
 		}
 	}
 	end_entry(writer, EV5_ENTRY_SAMPLES);

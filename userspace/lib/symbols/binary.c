@@ -45,9 +45,7 @@ static void read_segments(struct ev5_binary *binary)
 	elf_getphdrnum(binary->elf, &count);
 	for (size_t i = 0; i < count && gelf_getphdr(binary->elf, (int)i, &header); i++)
 		if (header.p_type == PT_LOAD && header.p_filesz)
-			*ev5_push(&binary->segments) = (struct ev5_segment){
-				0, header.p_offset, header.p_vaddr, header.p_filesz
-			};
+			*ev5_push(&binary->segments) = (struct ev5_load){ header.p_offset, header.p_vaddr, header.p_filesz };
 }
 
 /* Takes over @fd. It is read, not mapped: a file that shrinks must not crash us. */

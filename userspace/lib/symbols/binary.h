@@ -6,11 +6,18 @@
 #include <elfutils/libdw.h>
 #include <gelf.h>
 
-#include "profile/profile.h"
+#include "base/map.h"
 
 #define EV5_BUILD_ID_TEXT	129
 
 struct ev5_line_index;
+
+/* A part of the file, and its link-time address. */
+struct ev5_load {
+	u64 offset;
+	u64 address;
+	u64 size;
+};
 
 struct ev5_binary {
 	char *path;
@@ -21,7 +28,7 @@ struct ev5_binary {
 	u64 size;
 	u64 modified;
 	char build_id[EV5_BUILD_ID_TEXT];
-	DECLARE_ARRAY(struct ev5_segment) segments;
+	DECLARE_ARRAY(struct ev5_load) segments;
 	/* A debug file has the addresses of code, but not its bytes. */
 	bool lacks_code;
 

@@ -3,19 +3,8 @@
 #ifndef EV5_CFI_H
 #define EV5_CFI_H
 
+#include "arch/arch.h"
 #include "symbols/binary.h"
-
-#define EV5_MAX_REGISTERS	33
-
-/* DWARF register numbers. @return_address is also where x86 has its PC. */
-struct ev5_abi {
-	u8 word_bytes;
-	u8 registers;
-	u8 sp;
-	u8 fp;
-	u8 return_address;
-	bool has_link_register;
-};
 
 /* A frame's registers, and the copy of the stack that they point into. */
 struct ev5_frame {

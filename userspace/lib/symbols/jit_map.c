@@ -24,51 +24,13 @@ static void add_line(struct ev5_symtab *symtab, char *line)
 		ev5_symtab_add(symtab, start, start + size, name);
 }
 
-static int compare_starts(const void *left, const void *right)
-{
-	const struct ev5_range *a = left, *b = right;
-
-	return ev5_compare(a->start, b->start) ?: ev5_compare(b->end, a->end);
-}
-
-/*
- * A map has no times, so where code was replaced nothing tells which of the names
- * a sample had. Every entry that overlaps one of another name is given up.
- */
-static size_t drop_disputed(struct ev5_symtab *symtab)
-{
-	struct ev5_range *longest = NULL;
-	size_t kept = 0, count = symtab->ranges.count;
-
-	ev5_sort(&symtab->ranges, compare_starts);
-	ev5_each(range, &symtab->ranges) {
-		if (longest && range->start < longest->end &&
-		    (longest->rank || strcmp(range->name, longest->name) != 0)) {
-			longest->rank = 1;
-			range->rank = 1;
-		}
-		if (!longest || range->end > longest->end)
-			longest = range;
-	}
-	ev5_each(range, &symtab->ranges) {
-		if (range->rank)
-			free(range->name);
-		else
-			symtab->ranges.at[kept++] = *range;
-	}
-	symtab->ranges.count = kept;
-	return count - kept;
-}
-
 size_t ev5_symtab_load_jit(struct ev5_symtab *symtab, FILE *map)
 {
 	char *line = NULL;
-	size_t size, dropped;
+	size_t size;
 
 	while (getline(&line, &size, map) > 0)
 		add_line(symtab, line);
 	free(line);
-	dropped = drop_disputed(symtab);
-	ev5_symtab_seal(symtab);
-	return dropped;
+	return ev5_symtab_seal_undisputed(symtab);
 }

@@ -27,11 +27,6 @@ struct sieve {
 	bool ends_wanted;
 };
 
-char *ev5_read_modules(void)
-{
-	return ev5_read_whole("/proc/modules");
-}
-
 static struct modules parse_modules(const char *text)
 {
 	struct modules modules = {};
@@ -59,7 +54,7 @@ static const struct module *find_module(const struct modules *modules, const cha
 /* A module that took the place of another during the recording could lend it its names. */
 static struct modules steady_modules(const char *text_before)
 {
-	char *text = ev5_read_modules();
+	char *text = ev5_read_whole("/proc/modules");
 	struct modules now = parse_modules(text), before = parse_modules(text_before);
 
 	ev5_each(old, &before) {
@@ -215,7 +210,7 @@ static void read_symbols(struct ev5_symtab *symtab, FILE *file, struct sieve *si
 bool ev5_symtab_load_kernel(struct ev5_symtab *symtab, FILE *kallsyms,
 			    const struct ev5_stretch *wanted, size_t count, const char *modules_before)
 {
-	struct modules modules = steady_modules(modules_before);
+	struct modules modules = modules_before ? steady_modules(modules_before) : (struct modules){};
 	struct sieve sieve = { wanted, wanted + count };
 
 	read_symbols(symtab, kallsyms, &sieve, &modules);

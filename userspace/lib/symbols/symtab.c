@@ -71,6 +71,52 @@ void ev5_symtab_seal(struct ev5_symtab *symtab)
 	}
 }
 
+static int compare_starts(const void *left, const void *right)
+{
+	const struct ev5_range *a = left, *b = right;
+
+	return ev5_compare(a->start, b->start) ?: ev5_compare(b->end, a->end);
+}
+
+/*
+ * A table has no times, so where code was replaced nothing tells which of the names
+ * a sample had. Every entry that overlaps one of another name is given up.
+ */
+size_t ev5_symtab_seal_undisputed(struct ev5_symtab *symtab)
+{
+	struct ev5_range *longest = NULL;
+	size_t kept = 0, count = symtab->ranges.count;
+
+	ev5_sort(&symtab->ranges, compare_starts);
+	ev5_each(range, &symtab->ranges) {
+		if (longest && range->start < longest->end &&
+		    (longest->rank || strcmp(range->name, longest->name) != 0)) {
+			longest->rank = 1;
+			range->rank = 1;
+		}
+		if (!longest || range->end > longest->end)
+			longest = range;
+	}
+	ev5_each(range, &symtab->ranges) {
+		if (range->rank)
+			free(range->name);
+		else
+			symtab->ranges.at[kept++] = *range;
+	}
+	symtab->ranges.count = kept;
+	ev5_symtab_seal(symtab);
+	return count - kept;
+}
+
+void ev5_symtab_move(struct ev5_symtab *symtab, u64 distance)
+{
+	ev5_each(range, &symtab->ranges) {
+		range->start += distance;
+		range->end += range->end == UINT64_MAX ? 0 : distance;
+		range->reach += range->reach == UINT64_MAX ? 0 : distance;
+	}
+}
+
 const struct ev5_range *ev5_symtab_find(const struct ev5_symtab *symtab, u64 address)
 {
 	size_t i = ev5_rank_in(&symtab->ranges, address);

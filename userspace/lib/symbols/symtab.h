@@ -38,10 +38,14 @@ struct ev5_symtab {
 /* The name is copied; the range may be changed until the next call. */
 struct ev5_range *ev5_symtab_add(struct ev5_symtab *symtab, u64 start, u64 end, const char *name);
 void ev5_symtab_seal(struct ev5_symtab *symtab);
+/* Seals a table of code that came and went. Returns how many entries it left out, as they disagree about an address. */
+size_t ev5_symtab_seal_undisputed(struct ev5_symtab *symtab);
 /* The innermost range around @address in a sealed table, or NULL. */
 const struct ev5_range *ev5_symtab_find(const struct ev5_symtab *symtab, u64 address);
 /* The one range that has any of the @size bytes from @start; NULL for none or several. */
 const struct ev5_range *ev5_symtab_find_only(const struct ev5_symtab *symtab, u64 start, u64 size);
+/* Adds @distance to each address of a sealed table. */
+void ev5_symtab_move(struct ev5_symtab *symtab, u64 distance);
 void ev5_symtab_free(struct ev5_symtab *symtab);
 
 /* Each of these fills and seals a table. */
@@ -49,7 +53,7 @@ void ev5_symtab_load_elf(struct ev5_symtab *symtab, struct ev5_binary *binary);
 /* It answers only for the @wanted, which are in order. False if the kernel hides its addresses. */
 bool ev5_symtab_load_kernel(struct ev5_symtab *symtab, FILE *kallsyms,
 			    const struct ev5_stretch *wanted, size_t count, const char *modules_before);
-/* Returns how many entries it left out, because they disagree about an address. */
+/* Returns what ev5_symtab_seal_undisputed() does. */
 size_t ev5_symtab_load_jit(struct ev5_symtab *symtab, FILE *map);
 
 /* A part of ev5_symtab_load_elf(). */
@@ -57,8 +61,7 @@ void ev5_symtab_add_plt(struct ev5_symtab *symtab, struct ev5_binary *binary);
 
 /* The running kernel's own code, without its modules. False if it hides its addresses. */
 bool ev5_kernel_text(u64 *start, u64 *end);
-/* The content of /proc/modules; to be freed. */
-char *ev5_read_modules(void);
+
 /* To be freed. C++ and Rust names come out as in their source, others as they are. */
 char *ev5_demangle(const char *name);
 

@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "analysis/facts.h"
+
+bool ev5_source_is_time(const struct ev5_view *view, u32 source)
+{
+	return ev5_source_at(&view->profile, source)->flags & EV5PROF_SOURCE_TIME_UNIT;
+}
+
+bool ev5_source_is_synthetic(const struct ev5_view *view, u32 source)
+{
+	return ev5_source_at(&view->profile, source)->flags & EV5PROF_SOURCE_SYNTHETIC;
+}
+
+struct ev5_words ev5_source_label(const struct ev5_view *view, u32 source)
+{
+	const struct ev5_profile *profile = &view->profile;
+
+	return ev5_words("%.100s%s", ev5_text(profile, ev5_source_at(profile, source)->name),
+			 ev5_source_is_synthetic(view, source) ? "-synthetic" : "");
+}
+
+u64 ev5_source_weight(const struct ev5_view *view, u32 source, u64 events)
+{
+	u64 cycle_ps = ev5_profile_fact(&view->profile, EV5_FACT_CYCLE_PS)->number;
+
+	return ev5_source_is_time(view, source) ? ev5_cycles_to_ns(events, cycle_ps) : events;
+}
+
+u64 ev5_source_period(const struct ev5_view *view, u32 id)
+{
+	const struct ev5_source *source = ev5_source_at(&view->profile, id);
+
+	return ev5_source_weight(view, id, source->event_count * source->ticks);
+}
+
+const char *ev5_task_name(const struct ev5_view *view, u64 text)
+{
+	return text ? ev5_text(&view->profile, text) : "[unnamed]";
+}
+
+const char *ev5_fact_text(const struct ev5_view *view, enum ev5_fact_key key)
+{
+	return ev5_text(&view->profile, ev5_profile_fact(&view->profile, key)->text);
+}

@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* A report as text and as JSON. */
+#include <math.h>
+
+#include "analysis/report.h"
+
+static const char *source_name(const struct ev5_view *view, u32 source)
+{
+	return ev5_text(&view->profile, ev5_source_at(&view->profile, source)->name);
+}
+
+/* A brief table has only the chosen source, and no margin of the total. */
+static void put_titles(const struct ev5_report *report, struct ev5_grid *grid, bool brief)
+{
+	const struct ev5_view *view = report->view;
+
+	for (u32 source = 1; source <= view->sources; source++) {
+		if (brief && source != view->source)
+			continue;
+		ev5_grid_cell(grid, ">%s", view->sources > 1 && !brief ? source_name(view, source) :
+					   report->has_totals ? "Self" : "Share");
+		ev5_grid_cell(grid, ">+-");
+		ev5_grid_cell(grid, ">Samples");
+		if (report->has_totals && source == view->source)
+			ev5_grid_cell(grid, ">Total");
+		if (report->has_totals && source == view->source && !brief)
+			ev5_grid_cell(grid, ">+-");
+	}
+	if (report->options.ratio)
+		ev5_grid_cell(grid, ">Ratio");
+	ev5_row_titles(report, grid);
+}
+
+static void put_share(struct ev5_grid *grid, const struct ev5_view *view, u32 source,
+		      struct ev5_share share)
+{
+	ev5_grid_cell(grid, ">%.2f%%", ev5_percent(view, source, share));
+	ev5_grid_cell(grid, ">%.2f", ev5_margin(view, source, share));
+}
+
+static struct ev5_words ratio_words(const struct ev5_report *report, const struct ev5_row *row)
+{
+	double ratio = ev5_ratio(report, row);
+
+	return isfinite(ratio) ? ev5_words("%.4g", ratio) : ev5_words("-");
+}
+
+static void put_source(const struct ev5_report *report, const struct ev5_row *row, u32 source,
+		       struct ev5_grid *grid, bool brief)
+{
+	const struct ev5_view *view = report->view;
+
+	put_share(grid, view, source, row->self[source]);
+	ev5_grid_cell(grid, ">%llu", row->self[source].samples);
+	if (!report->has_totals || source != view->source)
+		return;
+	if (brief)
+		ev5_grid_cell(grid, ">%.2f%%", ev5_percent(view, source, row->total));
+	else
+		put_share(grid, view, source, row->total);
+}
+
+static void put_rows(struct ev5_report *report, struct ev5_grid *grid, bool brief)
+{
+	const struct ev5_view *view = report->view;
+
+	put_titles(report, grid, brief);
+	ev5_each(row, &report->rows) {
+		if (brief && !row->self[view->source].samples && !row->total.samples)
+			continue;
+		for (u32 source = 1; source <= view->sources; source++)
+			if (!brief || source == view->source)
+				put_source(report, row, source, grid, brief);
+		if (report->options.ratio)
+			ev5_grid_cell(grid, ">%s", ratio_words(report, row).text);
+		ev5_row_describe(report, row, grid, NULL);
+		ev5_grid_end_row(grid);
+	}
+}
+
+static void put_call(struct ev5_grid *grid, const struct ev5_view *view, const char *role,
+		     const struct ev5_call *call)
+{
+	const struct ev5_function *function = &view->functions.at[call->function];
+
+	put_share(grid, view, view->source, call->share);
+	ev5_grid_cell(grid, ">%llu", call->share.samples);
+	ev5_grid_cell(grid, "%s", ev5_text(&view->profile, function->object_name));
+	ev5_grid_cell(grid, "%s%s", role, function->name);
+	ev5_grid_end_row(grid);
+}
+
+static void put_calls(const struct ev5_report *report, struct ev5_grid *grid)
+{
+	const struct ev5_view *view = report->view;
+
+	ev5_grid_titles(grid, "Total,+-,Samples,Object,Symbol");
+	ev5_each(row, &report->rows) {
+		if (row != report->rows.at) {
+			ev5_grid_cell(grid, "%s", "");
+			ev5_grid_end_row(grid);
+		}
+		put_call(grid, view, "", &(struct ev5_call){ row->frame.function, row->total });
+		ev5_each(call, &row->callers)
+			put_call(grid, view, "  called by ", call);
+		put_call(grid, view, "  in itself, ",
+			 &(struct ev5_call){ row->frame.function, row->self[view->source] });
+		ev5_each(call, &row->callees)
+			put_call(grid, view, "  calls ", call);
+	}
+}
+
+void ev5_report_print(struct ev5_report *report, FILE *out)
+{
+	struct ev5_view *view = report->view;
+	struct ev5_grid grid = {};
+
+	if (report->rows.count && report->options.calls)
+		put_calls(report, &grid);
+	else if (report->rows.count)
+		put_rows(report, &grid, false);
+	ev5_header_print(view, out);
+	if (report->options.ratio) {
+		fputs("Ratio     ", out);
+		ev5_print_escaped(out, source_name(view, report->dividend));
+		fputs(" / ", out);
+		ev5_print_escaped(out, source_name(view, report->divisor));
+		fprintf(out, " = %s\n", ratio_words(report, NULL).text);
+	}
+	fputs(report->rows.count ? "\n" : "\nThere are no samples to show.\n", out);
+	ev5_grid_print(&grid, out);
+}
+
+void ev5_report_print_briefly(struct ev5_report *report, FILE *out)
+{
+	struct ev5_grid grid = {};
+
+	put_rows(report, &grid, true);
+	ev5_grid_print(&grid, out);
+}
+
+static void json_share(struct json_object *json, const struct ev5_view *view, u32 source,
+		       struct ev5_share share)
+{
+	ev5_json_count(json, "samples", share.samples);
+	ev5_json_count(json, "events", share.events);
+	ev5_json_real(json, "percent", ev5_percent(view, source, share));
+	ev5_json_real(json, "margin", ev5_margin(view, source, share));
+}
+
+static void json_calls(struct json_object *array, const struct ev5_view *view,
+		       const struct ev5_calls *calls)
+{
+	ev5_each(call, calls) {
+		const struct ev5_function *function = &view->functions.at[call->function];
+		struct json_object *json = ev5_json_item(array);
+
+		ev5_json_text(json, "symbol", function->name);
+		ev5_json_text(json, "object", ev5_text(&view->profile, function->object_name));
+		json_share(json, view, view->source, call->share);
+	}
+}
+
+static void json_sources(struct json_object *array, const struct ev5_view *view,
+			 const struct ev5_row *row)
+{
+	for (u32 source = 1; source <= view->sources; source++) {
+		struct json_object *json = ev5_json_item(array);
+
+		ev5_json_text(json, "source", source_name(view, source));
+		json_share(json, view, source, row->self[source]);
+	}
+}
+
+static void json_row(struct ev5_report *report, const struct ev5_row *row, struct json_object *json)
+{
+	const struct ev5_view *view = report->view;
+
+	ev5_row_describe(report, row, NULL, json);
+	json_share(json, view, view->source, row->self[view->source]);
+	if (report->has_totals) {
+		ev5_json_count(json, "total_samples", row->total.samples);
+		ev5_json_real(json, "total_percent", ev5_percent(view, view->source, row->total));
+		ev5_json_real(json, "total_margin", ev5_margin(view, view->source, row->total));
+	}
+	if (report->options.ratio)
+		ev5_json_real(json, "ratio", ev5_ratio(report, row));
+	if (view->sources > 1)
+		json_sources(ev5_json_array(json, "sources"), view, row);
+	if (report->options.calls) {
+		json_calls(ev5_json_array(json, "callers"), view, &row->callers);
+		json_calls(ev5_json_array(json, "callees"), view, &row->callees);
+	}
+}
+
+void ev5_report_print_json(struct ev5_report *report, FILE *out)
+{
+	struct json_object *json = json_object_new_object(), *rows = json_object_new_array();
+
+	ev5_each(row, &report->rows)
+		json_row(report, row, ev5_json_item(rows));
+	ev5_header_json(report->view, json);
+	ev5_json_text(json, "by", ev5_grouping_names[report->options.by]);
+	if (report->options.ratio)
+		ev5_json_real(json, "ratio", ev5_ratio(report, NULL));
+	json_object_object_add(json, "rows", rows);
+	ev5_json_print(out, json);
+}

@@ -1,0 +1,341 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <math.h>
+
+#include "analysis/report.h"
+
+#define Z_95		1.959964
+#define STACKS_AT_ONCE	32
+
+const char *const ev5_grouping_names[EV5_GROUPINGS] = {
+	"symbol", "object", "line", "address", "process", "thread", "cpu",
+};
+
+struct builder {
+	struct ev5_report *report;
+	struct ev5_view *view;
+	struct ev5_map rows;
+	/* Stands in for @rows by symbol, where each frame of each stack is looked up. */
+	DECLARE_ARRAY(u64) function_rows;
+	/* A location to its file and line, as one word. */
+	struct ev5_map lines;
+	/* A caller and a callee to their place in @edges. */
+	struct ev5_map edge_ids;
+	DECLARE_ARRAY(struct edge {
+		u32 caller;
+		u32 callee;
+		struct ev5_share share;
+		const struct ev5_bucket *last_counted;
+	}) edges;
+};
+
+double ev5_percent(const struct ev5_view *view, u32 source, struct ev5_share share)
+{
+	return share.events ? 100.0 * (double)share.events / (double)view->sums[source].events : 0;
+}
+
+/* Wilson's interval, which unlike the normal one does not vanish at 0% and 100%. */
+double ev5_margin(const struct ev5_view *view, u32 source, struct ev5_share share)
+{
+	const struct ev5_merged_source *merged = &view->merged.sources[source];
+	double n = (double)view->sums[source].samples;
+	double p = ev5_percent(view, source, share) / 100;
+
+	/* Samples of unequal weight tell less: this is Kish's effective number of them. */
+	if (ev5_intervals_differ(merged) && merged->squares)
+		n *= merged->events * merged->events / (merged->samples * merged->squares);
+	return 100 * Z_95 * sqrt(n * p * (1 - p) + Z_95 * Z_95 / 4) / (n + Z_95 * Z_95);
+}
+
+double ev5_ratio(const struct ev5_report *report, const struct ev5_row *row)
+{
+	const struct ev5_sums *sums = report->view->sums;
+	u64 dividend = row ? row->self[report->dividend].events : sums[report->dividend].events;
+	u64 divisor = row ? row->self[report->divisor].events : sums[report->divisor].events;
+
+	return divisor ? (double)dividend / (double)divisor : NAN;
+}
+
+static u64 line_key(struct builder *builder, u64 location)
+{
+	u64 *key = ev5_map_at(&builder->lines, location, 0);
+	struct ev5_source_line line;
+
+	if (!*key) {
+		ev5_view_line(builder->view, location, &line);
+		*key = (ev5_text_id(&builder->view->profile, line.file ?: "") + 1) << 32 | line.line;
+	}
+	return *key;
+}
+
+/* Files of one path are apart if their builds are, but kernels or anonymous memory never. */
+static u64 build_of(const struct ev5_profile *profile, u64 id)
+{
+	const struct ev5_object *object = ev5_object_at(profile, id);
+
+	if (object->kind != EV5_OBJECT_FILE && object->kind != EV5_OBJECT_VDSO)
+		return 0;
+	return object->build_id ?: ev5_hash(object->size, object->modified);
+}
+
+static u64 *row_slot(struct builder *builder, const struct ev5_bucket *bucket,
+		     struct ev5_view_frame frame)
+{
+	const struct ev5_profile *profile = &builder->view->profile;
+	const struct ev5_location *location = ev5_location_at(profile, frame.location);
+	const struct ev5_thread *thread = ev5_thread_at(profile, bucket->thread);
+	struct ev5_map *rows = &builder->rows;
+
+	switch (builder->report->options.by) {
+	case EV5_BY_OBJECT:
+		return ev5_map_at(rows, builder->view->functions.at[frame.function].object_path,
+				  build_of(profile, location->object));
+	case EV5_BY_LINE:
+		return ev5_map_at(rows, frame.function, line_key(builder, frame.location));
+	case EV5_BY_ADDRESS:
+		return ev5_map_at(rows, (u64)frame.function << 32 | location->object << 1 |
+					(location->kind == EV5_IN_BUCKET), location->offset);
+	case EV5_BY_PROCESS:
+		return ev5_map_at(rows, thread->pid, thread->host << 32 | thread->process_name);
+	case EV5_BY_THREAD:
+		return ev5_map_at(rows, thread->pid << 32 | thread->tid,
+				  thread->host << 32 | thread->name);
+	case EV5_BY_CPU:
+		return ev5_map_at(rows, bucket->cpu, thread->host);
+	default:
+		ev5_reserve(&builder->function_rows, frame.function + 1);
+		return &builder->function_rows.at[frame.function];
+	}
+}
+
+static u32 row_for(struct builder *builder, const struct ev5_bucket *bucket,
+		   struct ev5_view_frame frame)
+{
+	struct ev5_report *report = builder->report;
+	u64 *slot = row_slot(builder, bucket, frame);
+
+	if (!*slot) {
+		*ev5_push(&report->rows) = (struct ev5_row){
+			.frame = frame,
+			.thread = bucket->thread,
+			.cpu = bucket->cpu,
+		};
+		*slot = report->rows.count;
+	}
+	return *slot - 1;
+}
+
+static void add_share(struct ev5_share *share, const struct ev5_bucket *bucket)
+{
+	share->samples += bucket->samples;
+	share->events += bucket->events;
+}
+
+/* Recursion brings a row or a call into one stack many times, and it counts once. */
+static void add_once(struct ev5_share *share, const struct ev5_bucket **last_counted,
+		     const struct ev5_bucket *bucket)
+{
+	if (*last_counted != bucket)
+		add_share(share, bucket);
+	*last_counted = bucket;
+}
+
+static void count_call(struct builder *builder, u32 caller, u32 callee,
+		       const struct ev5_bucket *bucket)
+{
+	u64 *id = ev5_map_at(&builder->edge_ids, caller, callee);
+	struct edge *edge;
+
+	if (!*id) {
+		*ev5_push(&builder->edges) = (struct edge){ caller, callee };
+		*id = builder->edges.count;
+	}
+	edge = &builder->edges.at[*id - 1];
+	add_once(&edge->share, &edge->last_counted, bucket);
+}
+
+static void count_bucket(struct builder *builder, const struct ev5_bucket *bucket)
+{
+	struct ev5_report *report = builder->report;
+	struct ev5_view *view = builder->view;
+	bool whole = report->has_totals && bucket->source == view->source;
+	u32 callee = 0;
+
+	ev5_view_stack(view, bucket, whole ? SIZE_MAX : 1);
+	for (size_t depth = 0; depth < view->stack.count; depth++) {
+		struct ev5_view_frame frame = view->stack.at[depth];
+		u32 id = row_for(builder, bucket, frame);
+		struct ev5_row *row = &report->rows.at[id];
+
+		if (!depth) {
+			add_share(&row->self[bucket->source], bucket);
+			row->charged |= report->options.by == EV5_BY_ADDRESS &&
+					ev5_location_at(&view->profile, frame.location)->kind ==
+					EV5_AT_SYSCALL;
+		} else if (report->options.calls) {
+			count_call(builder, id, callee, bucket);
+		}
+		if (whole)
+			add_once(&row->total, &row->last_counted, bucket);
+		callee = id;
+	}
+}
+
+/* Each step up a stack misses the cache. Stacks that are climbed side by side wait together. */
+static __always_inline void prefetch_stacks(const struct ev5_profile *profile, size_t first)
+{
+	size_t count = ev5_min(STACKS_AT_ONCE, profile->buckets.count - first);
+	u64 nodes[STACKS_AT_ONCE], any = true;
+
+	for (size_t i = 0; i < count; i++)
+		nodes[i] = profile->buckets.at[first + i].node;
+	while (any) {
+		any = false;
+		for (size_t i = 0; i < count; i++) {
+			nodes[i] = ev5_node_at(profile, nodes[i])->caller;
+			__builtin_prefetch(ev5_node_at(profile, nodes[i]));
+			any |= nodes[i];
+		}
+	}
+}
+
+static void count_buckets(struct builder *builder)
+{
+	const struct ev5_profile *profile = &builder->view->profile;
+
+	for (size_t i = 0; i < profile->buckets.count; i++) {
+		ev5_progress("counting", i, profile->buckets.count);
+		if (builder->report->has_totals && i % STACKS_AT_ONCE == 0)
+			prefetch_stacks(profile, i);
+		count_bucket(builder, &profile->buckets.at[i]);
+	}
+	ev5_progress_end();
+}
+
+static int compare_edges(const void *left, const void *right)
+{
+	const struct edge *a = left, *b = right;
+
+	return ev5_compare(b->share.events, a->share.events) ?: ev5_compare(a->caller, b->caller) ?:
+	       ev5_compare(a->callee, b->callee);
+}
+
+static void attach_calls(struct builder *builder)
+{
+	struct ev5_row *rows = builder->report->rows.at;
+
+	ev5_sort(&builder->edges, compare_edges);
+	ev5_each(edge, &builder->edges) {
+		struct ev5_row *caller = &rows[edge->caller], *callee = &rows[edge->callee];
+
+		*ev5_push(&caller->callees) = (struct ev5_call){ callee->frame.function, edge->share };
+		*ev5_push(&callee->callers) = (struct ev5_call){ caller->frame.function, edge->share };
+	}
+}
+
+/* Lower comes first. Ties go by address, so the order does not depend on the file's. */
+static void set_order(const struct ev5_report *report, struct ev5_row *row)
+{
+	struct ev5_view *view = report->view;
+	u64 self = row->self[view->source].events;
+
+	row->order[2] = ev5_view_address(view, row->frame.location);
+	if (report->options.order == EV5_ORDER_ADDRESS) {
+		row->order[0] = ev5_location_at(&view->profile, row->frame.location)->object;
+	} else {
+		bool by_total = report->options.order == EV5_ORDER_TOTAL;
+
+		row->order[0] = ~(by_total ? row->total.events : self);
+		row->order[1] = ~(by_total ? self : row->total.events);
+	}
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+	const u64 *a = ((const struct ev5_row *)left)->order;
+	const u64 *b = ((const struct ev5_row *)right)->order;
+
+	return ev5_compare(a[0], b[0]) ?: ev5_compare(a[1], b[1]) ?: ev5_compare(a[2], b[2]);
+}
+
+static void free_row(struct ev5_row *row)
+{
+	free(row->callers.at);
+	free(row->callees.at);
+}
+
+static void select_rows(struct ev5_report *report)
+{
+	const struct ev5_report_options *options = &report->options;
+	size_t kept = 0;
+
+	ev5_each(row, &report->rows)
+		set_order(report, row);
+	ev5_sort(&report->rows, compare_rows);
+	ev5_each(row, &report->rows) {
+		if ((options->limit && kept == options->limit) ||
+		    (options->symbol &&
+		     !ev5_view_function_is(report->view, row->frame.function, options->symbol)))
+			free_row(row);
+		else
+			report->rows.at[kept++] = *row;
+	}
+	report->rows.count = kept;
+}
+
+/* A name may have a slash of its own, so each one is tried. */
+static int parse_ratio(struct ev5_report *report, const char *text)
+{
+	if (!strchr(text, '/'))
+		return ev5_misuse("a ratio is two sources, as in total-issues/total-cycles, not '%s'",
+				  text);
+	for (const char *slash = strchr(text, '/'); slash; slash = strchr(slash + 1, '/')) {
+		struct ev5_words first = ev5_words("%.*s", (int)(slash - text), text);
+
+		report->dividend = ev5_view_find_source(report->view, first.text);
+		report->divisor = report->dividend < 0 ? -1 :
+				  ev5_view_find_source(report->view, slash + 1);
+		if (report->divisor > 0)
+			return 0;
+	}
+	return -1;
+}
+
+static int fail_for_symbol(const struct ev5_view *view, const char *symbol)
+{
+	struct ev5_nearest nearest = { .typed = symbol };
+
+	ev5_each(function, &view->functions)
+		ev5_nearest_try(&nearest, function->name);
+	return ev5_fail("no samples are in a function '%s'%s%s; 'ev5prof report' lists those that have some",
+			symbol, *nearest.names ? "; nearest: " : "", nearest.names);
+}
+
+int ev5_report_build(struct ev5_report *report, struct ev5_view *view,
+		     const struct ev5_report_options *options)
+{
+	struct builder builder = { report, view };
+
+	*report = (struct ev5_report){ view, *options };
+	report->has_totals = view->has_stacks && options->by <= EV5_BY_OBJECT;
+	if (options->ratio && parse_ratio(report, options->ratio))
+		return -1;
+	if ((options->calls || options->order == EV5_ORDER_TOTAL) && !view->has_stacks)
+		return ev5_fail_as(EV5_NO_STACKS, "the profile has no stacks");
+	count_buckets(&builder);
+	attach_calls(&builder);
+	select_rows(report);
+	ev5_map_free(&builder.rows);
+	ev5_map_free(&builder.lines);
+	ev5_map_free(&builder.edge_ids);
+	free(builder.function_rows.at);
+	free(builder.edges.at);
+	return options->symbol && !report->rows.count ? fail_for_symbol(view, options->symbol) : 0;
+}
+
+void ev5_report_free(struct ev5_report *report)
+{
+	ev5_each(row, &report->rows)
+		free_row(row);
+	free(report->rows.at);
+	ev5_disassembler_free(&report->disassembler);
+}

@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Samples added up by one key. */
+#ifndef EV5_REPORT_H
+#define EV5_REPORT_H
+
+#include "analysis/view.h"
+#include "arch/disassemble.h"
+#include "base/grid.h"
+#include "base/text.h"
+
+enum ev5_grouping {
+	EV5_BY_SYMBOL,
+	EV5_BY_OBJECT,
+	EV5_BY_LINE,
+	EV5_BY_ADDRESS,
+	EV5_BY_PROCESS,
+	EV5_BY_THREAD,
+	EV5_BY_CPU,
+	EV5_GROUPINGS
+};
+
+enum ev5_order {
+	EV5_ORDER_SAMPLES,
+	EV5_ORDER_TOTAL,
+	EV5_ORDER_ADDRESS,
+};
+
+struct ev5_report_options {
+	enum ev5_grouping by;
+	enum ev5_order order;
+	/* Only the rows of this function, and at most that many; neither changes a share. */
+	const char *symbol;
+	size_t limit;
+	bool calls;
+	/* "A/B". */
+	const char *ratio;
+};
+
+struct ev5_share {
+	u64 samples;
+	u64 events;
+};
+
+struct ev5_call {
+	u32 function;
+	struct ev5_share share;
+};
+
+struct ev5_calls {
+	struct ev5_call *at;
+	size_t count;
+	size_t capacity;
+};
+
+struct ev5_row {
+	struct ev5_share self[1 + EV5PROF_COUNTERS];
+	/* These three are of the chosen source. */
+	struct ev5_share total;
+	struct ev5_calls callers;
+	struct ev5_calls callees;
+	/* One of its samples, from which it is labelled. */
+	struct ev5_view_frame frame;
+	u32 thread;
+	u32 cpu;
+	bool charged;
+	const struct ev5_bucket *last_counted;
+	u64 order[3];
+};
+
+struct ev5_report {
+	struct ev5_view *view;
+	struct ev5_report_options options;
+	bool has_totals;
+	/* Sources, if there is a ratio. */
+	int dividend;
+	int divisor;
+	DECLARE_ARRAY(struct ev5_row) rows;
+	struct ev5_disassembler disassembler;
+};
+
+extern const char *const ev5_grouping_names[EV5_GROUPINGS];
+
+/* Whether it fails or not, the report must be freed. */
+int ev5_report_build(struct ev5_report *report, struct ev5_view *view,
+		     const struct ev5_report_options *options);
+void ev5_report_free(struct ev5_report *report);
+void ev5_report_print(struct ev5_report *report, FILE *out);
+/* Only the table, and only of the chosen source. */
+void ev5_report_print_briefly(struct ev5_report *report, FILE *out);
+void ev5_report_print_json(struct ev5_report *report, FILE *out);
+
+double ev5_percent(const struct ev5_view *view, u32 source, struct ev5_share share);
+/* Half the width of the share's 95% confidence interval, in points. */
+double ev5_margin(const struct ev5_view *view, u32 source, struct ev5_share share);
+/* Not finite where the divisor has no samples. A NULL @row means all of them. */
+double ev5_ratio(const struct ev5_report *report, const struct ev5_row *row);
+
+/* A row's key: as cells if there is a @grid, else as members of @json. */
+void ev5_row_describe(struct ev5_report *report, const struct ev5_row *row, struct ev5_grid *grid,
+		      struct json_object *json);
+void ev5_row_titles(const struct ev5_report *report, struct ev5_grid *grid);
+
+/* What was recorded, how, and what is missing. Last, since other work adds notes. */
+void ev5_header_print(struct ev5_view *view, FILE *out);
+void ev5_header_json(struct ev5_view *view, struct json_object *json);
+/* Adds a note for each gap in the accounts. */
+void ev5_note_gaps(struct ev5_view *view);
+void ev5_print_notes(const struct ev5_view *view, const char *prefix, FILE *out);
+
+int ev5_annotate(struct ev5_view *view, const char *symbol, bool json, FILE *out);
+
+#endif

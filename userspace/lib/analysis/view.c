@@ -1,0 +1,334 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "analysis/view.h"
+#include "profile/file.h"
+#include "session/load.h"
+#include "sources/names.h"
+#include "symbols/symtab.h"
+
+int ev5_view_find_source(const struct ev5_view *view, const char *name)
+{
+	const struct ev5_profile *profile = &view->profile;
+	struct ev5_words recorded = {}, wanted = ev5_words("%s", name);
+	struct ev5_spec spec;
+
+	if (!ev5_parse_source(name, &spec))
+		wanted = ev5_spec_name(&spec);
+	for (u32 id = 1; id <= view->sources; id++) {
+		const struct ev5_source *source = ev5_source_at(profile, id);
+		const char *own = ev5_text(profile, source->name);
+
+		if (!strcmp(own, wanted.text) || source->number == spec.source)
+			return (int)id;
+		recorded = ev5_words("%s%s%s", recorded.text, id > 1 ? ", " : "", own);
+	}
+	return ev5_fail("the profile has no source '%s': choose from %s", name, recorded.text);
+}
+
+const char *ev5_view_host(const struct ev5_view *view, u64 thread)
+{
+	const struct ev5_profile *profile = &view->profile;
+
+	return ev5_text(profile, ev5_thread_at(profile, thread)->host ?:
+				 ev5_profile_fact(profile, EV5_FACT_HOST)->text);
+}
+
+static bool is_listed(const struct ev5_names *names, const char *one, const char *other)
+{
+	ev5_each(name, names)
+		if (!strcmp(*name, one) || !strcmp(*name, other))
+			return true;
+	return !names->count;
+}
+
+static bool thread_is_wanted(const struct ev5_view *view, const struct ev5_thread *thread)
+{
+	const struct ev5_profile *profile = &view->profile;
+
+	return is_listed(&view->options.processes, ev5_words("%llu", thread->pid).text,
+			 ev5_text(profile, thread->process_name)) &&
+	       is_listed(&view->options.threads, ev5_words("%llu", thread->tid).text,
+			 ev5_text(profile, thread->name));
+}
+
+static bool object_is_wanted(struct ev5_view *view, const struct ev5_bucket *bucket)
+{
+	const struct ev5_profile *profile = &view->profile;
+	const struct ev5_function *function;
+
+	if (!view->options.objects.count)
+		return true;
+	ev5_view_stack(view, bucket, 1);
+	function = &view->functions.at[view->stack.at[0].function];
+	ev5_each(alias, &view->merged.aliases) {
+		const char *path = ev5_text(profile, alias->path);
+
+		if (alias->object == ev5_location_at(profile, view->stack.at[0].location)->object &&
+		    is_listed(&view->options.objects, basename(path), path))
+			return true;
+	}
+	return is_listed(&view->options.objects, ev5_text(profile, function->object_name),
+			 ev5_text(profile, function->object_path));
+}
+
+/* Counts the bucket one way or another, and returns whether it is shown. */
+static bool admit(struct ev5_view *view, const struct ev5_bucket *bucket, const bool *wanted_threads)
+{
+	const struct ev5_profile *profile = &view->profile;
+	struct ev5_sums *sums = &view->sums[bucket->source];
+	u64 location = ev5_node_at(profile, bucket->node)->location;
+
+	if (ev5_thread_at(profile, bucket->thread)->flags & EV5_THREAD_IDLE && !view->options.idle) {
+		sums->idle_samples += bucket->samples;
+		return false;
+	}
+	if (!wanted_threads[bucket->thread] || !object_is_wanted(view, bucket) ||
+	    (view->options.cpus && !ev5_cpus_has(view->options.cpus, bucket->cpu))) {
+		sums->filtered_samples += bucket->samples;
+		return false;
+	}
+	sums->samples += bucket->samples;
+	sums->events += bucket->events;
+	if (ev5_location_at(profile, location)->mode == EV5PROF_MODE_USER)
+		sums->user_events += bucket->events;
+	return true;
+}
+
+static void filter_buckets(struct ev5_view *view)
+{
+	struct ev5_profile *profile = &view->profile;
+	size_t threads = ev5_rows(profile, EV5_THREADS), kept = 0;
+	bool *wanted = ev5_alloc(threads, sizeof(*wanted));
+
+	for (size_t id = 0; id < threads; id++)
+		wanted[id] = thread_is_wanted(view, ev5_thread_at(profile, id));
+	ev5_each(bucket, &profile->buckets)
+		if (admit(view, bucket, wanted))
+			profile->buckets.at[kept++] = *bucket;
+	profile->buckets.count = kept;
+	for (u32 source = 1; source <= view->sources; source++)
+		view->sums[source].filtered_samples += profile->untimely_samples[source];
+	free(wanted);
+}
+
+static void sum_accounts(struct ev5_view *view)
+{
+	struct ev5_map seen = {};
+
+	for (size_t id = ev5_rows(&view->profile, EV5_ACCOUNTS); --id;) {
+		const struct ev5_account *account = ev5_account_at(&view->profile, id);
+
+		if (!(*ev5_map_at(&seen, account->source, account->cpu))++)
+			ev5_account_add(&view->sums[account->source].account, account);
+	}
+	ev5_map_free(&seen);
+}
+
+static bool has_build(const struct ev5_profile *profile, u64 path, u64 build_id)
+{
+	struct ev5_binary *binary = ev5_binary_open(ev5_text(profile, path));
+	bool has = binary && !strcmp(binary->build_id, ev5_text(profile, build_id));
+
+	ev5_binary_close(binary);
+	return has;
+}
+
+/* Of the paths under which a build ran, one that has it on this machine is preferred. */
+static void choose_paths(struct ev5_view *view)
+{
+	struct ev5_profile *profile = &view->profile;
+
+	ev5_each(alias, &view->merged.aliases) {
+		struct ev5_object *object = ev5_object_at(profile, alias->object);
+		u64 first = object->path;
+
+		if (has_build(profile, alias->path, object->build_id) &&
+		    !has_build(profile, first, object->build_id)) {
+			object->path = alias->path;
+			alias->path = first;
+		}
+	}
+}
+
+/*
+ * Even where the profile has all names, a file that has changed is worth a note. It is
+ * closed again until it is needed, as a merge can have more objects than may be open.
+ */
+static void check_file(struct ev5_images *images, u64 object)
+{
+	struct ev5_binary *binary = ev5_images_binary(images, object);
+	struct ev5_image *image = ev5_image_of(images, object);
+
+	if (binary && image->owned) {
+		ev5_binary_close(binary);
+		image->binary = NULL;
+		image->sought = false;
+		image->owned = false;
+	}
+}
+
+static void find_names(struct ev5_view *view)
+{
+	struct ev5_profile *profile = &view->profile;
+	size_t objects = ev5_rows(profile, EV5_OBJECTS);
+	/* A recorder that got to its end has had the best chance at the kernel's names. */
+	bool is_complete = ev5_profile_fact(profile, EV5_FACT_COMPLETE)->number;
+	struct ev5_kernel kernel = {};
+
+	if (!is_complete)
+		ev5_kernel_take_running(&kernel);
+	choose_paths(view);
+	for (size_t id = 1; id < objects; id++) {
+		ev5_progress("naming", id, objects);
+		check_file(&view->images, id);
+	}
+	ev5_name_locations(&view->images, is_complete ? NULL : &kernel);
+	ev5_progress_end();
+	ev5_kernel_free(&kernel);
+}
+
+static void compare_objects(struct ev5_view *view)
+{
+	struct ev5_profile *profile = &view->profile;
+	size_t objects = ev5_rows(profile, EV5_OBJECTS), kernels = 0;
+	struct ev5_map first_by_name = {};
+
+	view->has_namesake = ev5_alloc(objects, sizeof(*view->has_namesake));
+	for (size_t id = 1; id < objects; id++) {
+		const struct ev5_object *object = ev5_object_at(profile, id);
+		u64 *first;
+
+		kernels += object->kind == EV5_OBJECT_KERNEL;
+		if (object->kind != EV5_OBJECT_FILE && object->kind != EV5_OBJECT_VDSO)
+			continue;
+		first = ev5_map_at(&first_by_name,
+				   ev5_text_id(profile, basename(ev5_text(profile, object->path))), 0);
+		*first = *first ?: id;
+		if (ev5_object_at(profile, *first)->build_id != object->build_id) {
+			view->has_namesake[*first] = true;
+			view->has_namesake[id] = true;
+		}
+	}
+	view->has_boots = kernels > 1;
+	ev5_map_free(&first_by_name);
+}
+
+/* For a profile that has its names. */
+static void prepare(struct ev5_view *view)
+{
+	struct ev5_profile *profile = &view->profile;
+
+	view->has_stacks = ev5_profile_has_stacks(profile);
+	view->has_hosts = view->merged.hosts.count > 1;
+	view->symbols = ev5_symbols_by_location(profile);
+	view->function_of = ev5_alloc(ev5_rows(profile, EV5_LOCATIONS), sizeof(*view->function_of));
+	view->chain_of = ev5_alloc(ev5_rows(profile, EV5_LOCATIONS), sizeof(*view->chain_of));
+	compare_objects(view);
+	sum_accounts(view);
+	filter_buckets(view);
+}
+
+static int load(struct ev5_view *view)
+{
+	static const char *const default_paths[] = { EV5_DEFAULT_FILE };
+	const struct ev5_view_options *options = &view->options;
+	struct ev5_inputs inputs = {
+		.paths = options->inputs.count ? options->inputs.at : default_paths,
+		.count = options->inputs.count ?: 1,
+		.loading = options->loading,
+		.load = ev5_profile_load,
+		.source_number = UINT64_MAX,
+	};
+	struct ev5_words name;
+	struct ev5_spec spec;
+
+	inputs.loading.source = options->source;
+	if (options->source && !ev5_parse_source(options->source, &spec)) {
+		name = ev5_spec_name(&spec);
+		inputs.loading.source = name.text;
+		inputs.source_number = spec.source;
+	}
+	inputs.loading.ignore_cpus &= !options->cpus;
+	inputs.loading.ignore_threads &= !options->processes.count && !options->threads.count;
+	return ev5_profile_merge(&view->profile, &view->merged, &inputs);
+}
+
+static int choose_source(struct ev5_view *view)
+{
+	int source;
+
+	view->sources = ev5_rows(&view->profile, EV5_SOURCES) - 1;
+	source = view->options.source ? ev5_view_find_source(view, view->options.source) : 1;
+	view->source = source < 0 ? 1 : source;
+	return source < 0 ? -1 : 0;
+}
+
+int ev5_view_open(struct ev5_view *view, const struct ev5_view_options *options)
+{
+	*view = (struct ev5_view){ .options = *options, .images.profile = &view->profile };
+	if (load(view) || choose_source(view))
+		return -1;
+	ev5_each(path, &options->executables)
+		if (ev5_images_offer(&view->images, *path))
+			return -1;
+	find_names(view);
+	prepare(view);
+	return 0;
+}
+
+static void free_derived(struct ev5_view *view)
+{
+	ev5_each(function, &view->functions)
+		free(function->name);
+	free(view->functions.at);
+	free(view->stack.at);
+	free(view->symbols);
+	free(view->function_of);
+	free(view->chain_of);
+	free(view->chains.at);
+	free(view->has_namesake);
+	ev5_map_free(&view->function_ids);
+	ev5_images_free(&view->images);
+}
+
+void ev5_view_close(struct ev5_view *view)
+{
+	free(view->options.inputs.at);
+	free(view->options.executables.at);
+	free(view->options.processes.at);
+	free(view->options.threads.at);
+	free(view->options.objects.at);
+	free_derived(view);
+	ev5_merged_free(&view->merged);
+	ev5_profile_free(&view->profile);
+}
+
+/* Filtering removes buckets, so the view gets a copy of them. */
+void ev5_view_borrow(struct ev5_view *view, struct ev5_profile *profile,
+		     const struct ev5_view_options *options)
+{
+	*view = (struct ev5_view){
+		.options = *options,
+		.profile = *profile,
+		.images.profile = &view->profile,
+		.lent = { profile->buckets, profile->strings.texts.count,
+			  profile->tables[EV5_NOTES].count },
+	};
+	view->profile.buckets = (typeof(profile->buckets)){};
+	ev5_each(bucket, &profile->buckets)
+		*ev5_push(&view->profile.buckets) = *bucket;
+	*profile = (struct ev5_profile){};
+	choose_source(view);
+	prepare(view);
+}
+
+/* The view's notes hold counts, and would pile up. */
+void ev5_view_return(struct ev5_view *view, struct ev5_profile *profile)
+{
+	free_derived(view);
+	*profile = view->profile;
+	free(profile->buckets.at);
+	profile->buckets = view->lent.buckets;
+	profile->tables[EV5_NOTES].count = view->lent.note_words;
+	ev5_strings_truncate(&profile->strings, view->lent.strings);
+	*view = (struct ev5_view){};
+}

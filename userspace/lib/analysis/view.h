@@ -1,0 +1,126 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A loaded profile, filtered and named: what every report and export starts from. */
+#ifndef EV5_VIEW_H
+#define EV5_VIEW_H
+
+#include "base/quantity.h"
+#include "naming/images.h"
+#include "profile/merge.h"
+#include "symbols/lines.h"
+
+struct ev5_names {
+	const char **at;
+	size_t count;
+	size_t capacity;
+};
+
+/* An empty list lets everything through. Processes and threads go by id or by name. */
+struct ev5_view_options {
+	/* Files and folders, which are merged. None for the default file. */
+	struct ev5_names inputs;
+	const char *source;
+	struct ev5_names executables;
+	struct ev5_names processes;
+	struct ev5_names threads;
+	struct ev5_names objects;
+	const struct ev5_cpus *cpus;
+	struct ev5_loading loading;
+	/* For messages, if there is such a filter: its name if it is by task, CPU or time, and words for one by time. */
+	const char *dividing_filter;
+	const char *partial_work;
+	bool idle;
+	bool charge_syscalls;
+	bool inline_functions;
+};
+
+struct ev5_function {
+	/* Demangled; or object+offset where it has none. */
+	char *name;
+	/* Its object's, or its kernel module's; both are texts of the profile. */
+	u64 object_name;
+	u64 object_path;
+	/* In a merge it may be that of another boot's kernel: a location's own is in @symbols. */
+	u64 symbol;
+};
+
+struct ev5_view_frame {
+	u32 location;
+	u32 function;
+};
+
+/* One source's samples. */
+struct ev5_sums {
+	u64 samples;
+	u64 events;
+	u64 user_events;
+	u64 idle_samples;
+	u64 filtered_samples;
+	struct ev5_account account;
+};
+
+/* The profile's buckets are those that passed the filters. */
+struct ev5_view {
+	struct ev5_view_options options;
+	struct ev5_profile profile;
+	struct ev5_merged merged;
+	struct ev5_images images;
+	/* Rows of the profile's sources, from 1 to @sources. */
+	u32 source;
+	u32 sources;
+	bool has_stacks;
+	/* Whether the profile has more than one of them. */
+	bool has_boots;
+	bool has_hosts;
+	struct ev5_sums sums[1 + EV5PROF_COUNTERS];
+	/* The stack that was last asked for, innermost first. */
+	DECLARE_ARRAY(struct ev5_view_frame) stack;
+
+	DECLARE_ARRAY(struct ev5_function) functions;
+	struct ev5_map function_ids;
+	u64 *symbols;
+	/* For each location, its function and where those inlined there are in @chains; plus one. */
+	u32 *function_of;
+	u32 *chain_of;
+	DECLARE_ARRAY(u32) chains;
+	/* For each object, whether another build has its name. */
+	bool *has_namesake;
+	/* What a borrowed profile had. */
+	struct {
+		typeof(((struct ev5_profile *)0)->buckets) buckets;
+		size_t strings;
+		size_t note_words;
+	} lent;
+};
+
+/* Takes over the options' lists. Whether it fails or not, the view must be closed. */
+int ev5_view_open(struct ev5_view *view, const struct ev5_view_options *options);
+void ev5_view_close(struct ev5_view *view);
+/*
+ * A view of a profile in memory, which has its sources, buckets and names. Of the options,
+ * those about files are ignored, the lists stay the caller's, and an unknown source is the first.
+ */
+void ev5_view_borrow(struct ev5_view *view, struct ev5_profile *profile,
+		     const struct ev5_view_options *options);
+/* Instead of closing it. @profile, which is not to be used in between, is again as it was. */
+void ev5_view_return(struct ev5_view *view, struct ev5_profile *profile);
+/* The row of the recorded source of that name, or -1. */
+int ev5_view_find_source(const struct ev5_view *view, const char *name);
+
+/* Fills @view->stack with up to @limit frames, and always with one. */
+void ev5_view_stack(struct ev5_view *view, const struct ev5_bucket *bucket, size_t limit);
+/* The innermost function at a location. It too overwrites @view->stack. */
+u32 ev5_view_function_at(struct ev5_view *view, u64 location);
+u64 ev5_view_address(struct ev5_view *view, u64 location);
+void ev5_view_line(struct ev5_view *view, u64 location, struct ev5_source_line *line);
+/* The machine on which a thread ran. */
+const char *ev5_view_host(const struct ev5_view *view, u64 thread);
+/* Whether @name, as a user would type it, is that of the function. */
+bool ev5_view_function_is(const struct ev5_view *view, u32 function, const char *name);
+
+/* Whether it only stands for code that is not known, and so has no addresses. */
+static inline bool ev5_object_is_mark(const struct ev5_object *object)
+{
+	return object->kind == EV5_OBJECT_CUT || object->kind == EV5_OBJECT_AMBIGUOUS;
+}
+
+#endif

@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "naming/images.h"
+#include "symbols/symtab.h"
+
+const char *ev5_boot_id(void)
+{
+	static char id[40];
+
+	return *id ? id : ev5_read_file(id, sizeof(id), "/proc/sys/kernel/random/boot_id");
+}
+
+void ev5_images_free(struct ev5_images *images)
+{
+	ev5_each(image, &images->by_object) {
+		if (image->owned)
+			ev5_binary_close(image->binary);
+		if (image->jit_map)
+			fclose(image->jit_map);
+		if (image->symtab)
+			ev5_symtab_free(image->symtab);
+		free(image->symtab);
+	}
+	ev5_each(binary, &images->offered)
+		ev5_binary_close(*binary);
+	ev5_binary_close(images->kernel_core);
+	free(images->by_object.at);
+	free(images->offered.at);
+	*images = (struct ev5_images){};
+}
+
+int ev5_images_offer(struct ev5_images *images, const char *path)
+{
+	struct ev5_binary *binary;
+
+	errno = 0;
+	binary = ev5_binary_open(path);
+	if (!binary)
+		return ev5_fail("cannot take names from %s: %s", path,
+				errno ? strerror(errno) : "it is not an ELF file");
+	*ev5_push(&images->offered) = binary;
+	return 0;
+}
+
+struct ev5_image *ev5_image_of(struct ev5_images *images, u64 object)
+{
+	ev5_reserve(&images->by_object, object + 1);
+	images->by_object.count = ev5_max(images->by_object.count, object + 1);
+	return &images->by_object.at[object];
+}
+
+static bool is_the_object(const struct ev5_profile *profile, const struct ev5_object *object,
+			  const struct ev5_binary *binary)
+{
+	if (object->build_id)
+		return !strcmp(binary->build_id, ev5_text(profile, object->build_id));
+	return binary->size == object->size && binary->modified == object->modified;
+}
+
+static struct ev5_binary *find_offered(struct ev5_images *images, const struct ev5_object *object)
+{
+	ev5_each(binary, &images->offered)
+		if (object->kind == EV5_OBJECT_TRACE || is_the_object(images->profile, object, *binary))
+			return *binary;
+	return NULL;
+}
+
+static struct ev5_binary *open_object(struct ev5_profile *profile, const struct ev5_object *object)
+{
+	const char *path = ev5_text(profile, object->path);
+	bool is_file = object->kind == EV5_OBJECT_FILE;
+	struct ev5_binary *binary = is_file ? ev5_binary_open(path) : ev5_binary_open_vdso();
+
+	if (binary && is_the_object(profile, object, binary))
+		return binary;
+	if (binary && is_file)
+		ev5_profile_note(profile, "%s is not the file that ran (its %s differs), so it is not used",
+				 path, object->build_id ? "build id" : "size or date");
+	ev5_binary_close(binary);
+	return ev5_debug_by_build_id(ev5_text(profile, object->build_id), "");
+}
+
+struct ev5_binary *ev5_images_binary(struct ev5_images *images, u64 id)
+{
+	const struct ev5_object *object = ev5_object_at(images->profile, id);
+	struct ev5_image *image = ev5_image_of(images, id);
+
+	if (image->sought)
+		return image->binary;
+	image->sought = true;
+	if (object->kind == EV5_OBJECT_FILE || object->kind == EV5_OBJECT_TRACE)
+		image->binary = find_offered(images, object);
+	if (!image->binary && (object->kind == EV5_OBJECT_FILE || object->kind == EV5_OBJECT_VDSO)) {
+		image->binary = open_object(images->profile, object);
+		image->owned = true;
+	}
+	return image->binary;
+}
+
+struct ev5_binary *ev5_images_require(struct ev5_images *images, u64 id)
+{
+	const struct ev5_object *object = ev5_object_at(images->profile, id);
+	struct ev5_binary *binary = ev5_images_binary(images, id);
+
+	if (!binary && object->kind == EV5_OBJECT_FILE)
+		ev5_profile_note_as(images->profile, EV5_NO_BINARY, "no copy of %s as it ran is at hand",
+				    ev5_text(images->profile, object->path));
+	return binary;
+}
+
+/* An object's segments are written together. */
+static void index_segments(struct ev5_images *images)
+{
+	while (++images->segments_seen < ev5_rows(images->profile, EV5_SEGMENTS)) {
+		u64 object = ev5_segment_at(images->profile, images->segments_seen)->object;
+		struct ev5_image *image = ev5_image_of(images, object);
+
+		image->first_segment = image->first_segment ?: images->segments_seen;
+		image->segments++;
+	}
+	images->segments_seen--;
+}
+
+bool ev5_images_address(struct ev5_images *images, const struct ev5_location *location,
+			u64 *address)
+{
+	u64 kind = ev5_object_at(images->profile, location->object)->kind;
+	const struct ev5_binary *binary;
+	const struct ev5_image *image;
+
+	*address = location->offset;
+	if (kind != EV5_OBJECT_FILE && kind != EV5_OBJECT_VDSO)
+		return true;
+	index_segments(images);
+	image = ev5_image_of(images, location->object);
+	for (size_t i = 0; i < image->segments; i++) {
+		const struct ev5_segment *segment = ev5_segment_at(images->profile,
+								   image->first_segment + i);
+
+		/* A return address may lie just past the end. */
+		if (location->offset - (location->kind == EV5_AFTER_CALL) - segment->offset <
+		    segment->size) {
+			*address += segment->address - segment->offset;
+			return true;
+		}
+	}
+	/* The recorder could not open it, but it may have turned up since. */
+	binary = image->segments ? NULL : ev5_images_binary(images, location->object);
+	return binary && !binary->lacks_code && ev5_binary_address(binary, location->offset, address);
+}
+
+void ev5_disassemble(struct ev5_disassembler *disassembler, struct ev5_images *images, u64 id, u64 address,
+		     struct ev5_instruction *instruction)
+{
+	const struct ev5_object *object = ev5_object_at(images->profile, id);
+	struct ev5_binary *binary = ev5_images_require(images, id);
+	struct ev5_code code = { .address = address };
+
+	if (object->kind == EV5_OBJECT_KERNEL &&
+	    !strcmp(ev5_text(images->profile, object->build_id), ev5_boot_id())) {
+		images->kernel_core = images->kernel_core ?: ev5_binary_open("/proc/kcore");
+		binary = images->kernel_core;
+	}
+	if (binary) {
+		code.machine = binary->machine;
+		code.available = ev5_binary_read(binary, address, code.bytes, sizeof(code.bytes));
+	}
+	ev5_disassemble_code(disassembler, &code, instruction);
+}

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The files behind a profile's objects, each used only if it is the one that ran. */
+#ifndef EV5_IMAGES_H
+#define EV5_IMAGES_H
+
+#include "arch/disassemble.h"
+#include "profile/profile.h"
+#include "symbols/symtab.h"
+
+struct ev5_image {
+	struct ev5_binary *binary;
+	bool sought;
+	bool owned;
+	/* Its segments among the profile's. */
+	size_t first_segment;
+	size_t segments;
+	/* For anonymous memory while recording. */
+	FILE *jit_map;
+	struct ev5_symtab *symtab;
+};
+
+/* Valid with @profile set. */
+struct ev5_images {
+	struct ev5_profile *profile;
+	DECLARE_ARRAY(struct ev5_image) by_object;
+	size_t segments_seen;
+	/* Files that the user named. They stand for a trace, or for objects by build id. */
+	DECLARE_ARRAY(struct ev5_binary *) offered;
+	struct ev5_binary *kernel_core;
+	/* For a profile that is named again and again as it grows. */
+	bool keeps_symtabs;
+	size_t locations_tried;
+};
+
+void ev5_images_free(struct ev5_images *images);
+int ev5_images_offer(struct ev5_images *images, const char *path);
+struct ev5_image *ev5_image_of(struct ev5_images *images, u64 object);
+/* NULL if there is none. One that has changed gets a note in the profile. */
+struct ev5_binary *ev5_images_binary(struct ev5_images *images, u64 object);
+/* The same, and one that is missing gets a note too. */
+struct ev5_binary *ev5_images_require(struct ev5_images *images, u64 object);
+/* The link-time address of a location. Without segments it is the offset, and false. */
+bool ev5_images_address(struct ev5_images *images, const struct ev5_location *location,
+			u64 *address);
+/* The instruction at a link-time address of an object. */
+void ev5_disassemble(struct ev5_disassembler *disassembler, struct ev5_images *images, u64 object, u64 address,
+		     struct ev5_instruction *instruction);
+
+const char *ev5_boot_id(void);
+/* Where the names of a kernel's functions are. Valid when zeroed, and then has none. */
+struct ev5_kernel {
+	/* As its object in the profile has it. */
+	char boot_id[EV5_BUILD_ID_TEXT];
+	/* A file like /proc/kallsyms, or NULL; and how much higher its addresses are than the samples'. */
+	char *kallsyms;
+	u64 shift;
+	/* What /proc/modules had when sampling began, or NULL if the file's modules are not to be trusted. */
+	char *modules;
+	/* Functions that the producer was told of itself, such as BPF programs. */
+	struct ev5_symtab told;
+};
+
+/* Makes it the running kernel, as that is now. */
+void ev5_kernel_take_running(struct ev5_kernel *kernel);
+void ev5_kernel_free(struct ev5_kernel *kernel);
+
+/* Adds symbols for the locations that have none. With no @kernel, its locations are left as they are. */
+void ev5_name_locations(struct ev5_images *images, const struct ev5_kernel *kernel);
+/* Each location's symbol, or zero; to be freed. */
+u64 *ev5_symbols_by_location(const struct ev5_profile *profile);
+
+#endif

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* What the resolver can ask about the running machine. */
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "producer/client.h"
+#include "producer/procfs.h"
+
+/* A time of the records' clock, as files would have it. */
+static u64 wall_ns(u64 time)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return now.tv_sec * NS_PER_S + now.tv_nsec - (ev5_now() - time);
+}
+
+static u64 date_of(const struct ev5_producer *producer, u64 time)
+{
+	return wall_ns(time);
+}
+
+/*
+ * An overlay may put its layer into the upper half of an inode's number. A file that was
+ * written after the mapping is another, which has the old one's path and number.
+ */
+static bool is_mapped_file(const struct ev5_binary *binary, const struct ev5_change *map)
+{
+	return (u32)binary->inode == (u32)map->inode &&
+	       !(map->time && binary->modified > wall_ns(map->time) && binary->modified <= wall_ns(ev5_now()));
+}
+
+/* Frees @place. */
+static struct ev5_binary *try_file(const struct ev5_change *map, char *place)
+{
+	struct ev5_binary *binary = ev5_binary_open(place);
+
+	free(place);
+	if (binary && is_mapped_file(binary, map))
+		return binary;
+	ev5_binary_close(binary);
+	return NULL;
+}
+
+static struct ev5_binary *open_file(const struct ev5_change *map, const char *path, u32 relative)
+{
+	struct ev5_binary *binary = try_file(map, ev5_copy(path));
+	struct ev5_words own = ev5_words("/proc/%u/root", map->pid);
+	struct ev5_words relatives = ev5_words("/proc/%u/root", relative);
+
+	if (binary)
+		return binary;
+	binary = try_file(map, ev5_format("/proc/%u/map_files/%llx-%llx", map->pid, map->start,
+					  map->start + map->size)) ?:
+		 try_file(map, ev5_format("/proc/%u/exe", map->pid)) ?:
+		 try_file(map, ev5_format("%s%s", own.text, path)) ?:
+		 try_file(map, ev5_format("%s%s", relatives.text, path));
+	if (binary) {
+		/* Its debug file must be found while that root can be reached. */
+		free(binary->path);
+		binary->path = ev5_copy(path);
+		ev5_binary_debug(binary, access(own.text, F_OK) ? relatives.text : own.text);
+	}
+	return binary;
+}
+
+static struct ev5_binary *open_mapped(struct ev5_producer *producer, const struct ev5_change *map,
+				      const char *path, u32 relative)
+{
+	if (*path != '/')
+		return ev5_binary_open_vdso();
+	return map->inode ? open_file(map, path, relative) : NULL;
+}
+
+static int open_jit_folder(struct ev5_producer *producer, u32 *pid)
+{
+	int flags = O_PATH | O_DIRECTORY | O_CLOEXEC;
+	int folder = open(ev5_words("/proc/%u/root/tmp", *pid).text, flags);
+
+	*pid = ev5_proc_own_pid(*pid);
+	return folder < 0 ? open("/tmp", flags) : folder;
+}
+
+static u64 *map_counters(struct ev5_client *client, u64 bytes)
+{
+	void *counters;
+
+	if (bytes == client->counter_bytes)
+		return client->counters;
+	counters = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, client->device.fd, EV5PROF_COUNTERS_OFFSET);
+	if (counters == MAP_FAILED) {
+		ev5_set_error(false, "cannot map the range counters: %s", strerror(errno));
+		return NULL;
+	}
+	if (client->counters)
+		munmap(client->counters, client->counter_bytes);
+	client->counters = counters;
+	client->counter_bytes = bytes;
+	return counters;
+}
+
+static u64 *set_ranges(struct ev5_producer *producer, const struct ev5_counted_range *range, u32 flags)
+{
+	struct ev5_client *client = ev5_client_of(producer);
+	struct ev5prof_range ranges[EV5PROF_COUNTERS];
+	size_t count = client->sampling.spec_count;
+	u64 bytes;
+
+	for (size_t index = 0; index < count; index++)
+		ranges[index] = (struct ev5prof_range){
+			range->start, range->start + range->size, range->first + index * range->buckets,
+			client->sampling.specs[index].source, range->shift, range->pid,
+		};
+	return ev5_device_ranges(&client->device, flags, ranges, count, &bytes) ? NULL : map_counters(client, bytes);
+}
+
+static void drain_changes(struct ev5_producer *producer)
+{
+	ev5_sideband_read(&ev5_client_of(producer)->sideband);
+}
+
+static bool holds_change(const struct ev5_producer *producer, u32 pid)
+{
+	const struct ev5_backlog *backlog = &ev5_client_of(producer)->backlog;
+
+	for (size_t i = backlog->given; i < backlog->changes.count; i++)
+		if (!pid || backlog->changes.at[i].pid == pid)
+			return true;
+	return false;
+}
+
+const struct ev5_lookups ev5_client_lookups = {
+	ev5_proc_describe, ev5_proc_describe_program, open_mapped, open_jit_folder, date_of, set_ranges,
+	drain_changes, holds_change,
+};

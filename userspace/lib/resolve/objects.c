@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/quantity.h"
+#include "resolve/objects.h"
+
+#define DELETED		" (deleted)"
+/* By how much a file's time can lag: a tick of the kernel, or on some file systems seconds. */
+#define TICK_SLACK_NS	(20 * NS_PER_MS)
+#define COARSE_SLACK_NS	(2 * NS_PER_S)
+
+static struct ev5_mapped *create(struct ev5_objects *objects, enum ev5_object_kind kind,
+				 const char *path, const char *build_id)
+{
+	struct ev5_mapped *mapped;
+
+	ev5_reserve(&objects->all, objects->all.count + 1);
+	mapped = ev5_alloc(1, sizeof(*mapped));
+	*ev5_push(&objects->all) = mapped;
+	mapped->kind = kind;
+	mapped->jit.directory = -1;
+	mapped->path = ev5_copy(path);
+	mapped->build_id = ev5_copy(build_id);
+	return mapped;
+}
+
+static void destroy(struct ev5_mapped *mapped)
+{
+	if (mapped->jit.directory >= 0)
+		close(mapped->jit.directory);
+	ev5_binary_close(mapped->binary);
+	free(mapped->path);
+	free(mapped->build_id);
+	free(mapped);
+}
+
+void ev5_objects_free(struct ev5_objects *objects)
+{
+	ev5_each(each, &objects->all)
+		destroy(*each);
+	free(objects->all.at);
+	ev5_strings_free(&objects->keys);
+	ev5_map_free(&objects->by_key);
+}
+
+static struct ev5_mapped *find(struct ev5_objects *objects, const char *path, const char *identity)
+{
+	return (void *)ev5_map_get(&objects->by_key, ev5_intern(&objects->keys, path),
+				   ev5_intern(&objects->keys, identity));
+}
+
+static struct ev5_mapped *remember(struct ev5_objects *objects, const char *path,
+				   const char *identity, struct ev5_mapped *mapped)
+{
+	*ev5_map_at(&objects->by_key, ev5_intern(&objects->keys, path),
+		    ev5_intern(&objects->keys, identity)) = (uintptr_t)mapped;
+	return mapped;
+}
+
+static bool must_stay(const struct ev5_objects *objects, const struct ev5_mapped *mapped)
+{
+	return mapped->in_use || mapped->row || objects->special[mapped->kind] == mapped;
+}
+
+void ev5_objects_sweep(struct ev5_objects *objects)
+{
+	struct ev5_strings keys = objects->keys;
+	struct ev5_map by_key = objects->by_key;
+	size_t kept = 0;
+
+	objects->keys = (struct ev5_strings){};
+	objects->by_key = (struct ev5_map){};
+	ev5_each_slot(slot, &by_key)
+		if (slot->value && must_stay(objects, (void *)slot->value))
+			remember(objects, ev5_string(&keys, slot->a), ev5_string(&keys, slot->b),
+				 (void *)slot->value);
+	ev5_strings_free(&keys);
+	ev5_map_free(&by_key);
+	ev5_each(each, &objects->all) {
+		if (!must_stay(objects, *each)) {
+			destroy(*each);
+			continue;
+		}
+		(*each)->in_use = false;
+		objects->all.at[kept++] = *each;
+	}
+	objects->all.count = kept;
+}
+
+struct ev5_mapped *ev5_objects_special(struct ev5_objects *objects, enum ev5_object_kind kind)
+{
+	static const char *const names[] = {
+		[EV5_OBJECT_UNKNOWN] = "[unknown]",
+		[EV5_OBJECT_VDSO] = "[vdso]",
+		[EV5_OBJECT_KERNEL] = "[kernel]",
+		[EV5_OBJECT_TRACE] = "[trace]",
+		[EV5_OBJECT_CUT] = "[cut]",
+		[EV5_OBJECT_AMBIGUOUS] = "[ambiguous]",
+	};
+	struct ev5_mapped *mapped = objects->special[kind];
+
+	if (mapped)
+		return mapped;
+	mapped = create(objects, kind, names[kind], kind == EV5_OBJECT_KERNEL ? objects->producer->kernel.boot_id : "");
+	objects->special[kind] = mapped;
+	return mapped;
+}
+
+/* Copies of one build under one path, as in several containers, are one object. */
+static struct ev5_mapped *adopt(struct ev5_objects *objects, const char *path,
+				struct ev5_binary *binary)
+{
+	struct ev5_mapped *mapped = *binary->build_id ? find(objects, path, binary->build_id) : NULL;
+
+	if (mapped && mapped->binary && !ev5_binary_was_touched(mapped->binary)) {
+		ev5_binary_close(binary);
+		return mapped;
+	}
+	mapped = create(objects, EV5_OBJECT_FILE, path, binary->build_id);
+	mapped->binary = binary;
+	return *binary->build_id ? remember(objects, path, binary->build_id, mapped) : mapped;
+}
+
+static bool is_anonymous(const char *path)
+{
+	static const char *const prefixes[] = {
+		"//anon", "/dev/zero", "/anon_hugepage", "/SYSV", "/memfd:",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+		if (!strncmp(path, prefixes[i], strlen(prefixes[i])))
+			return true;
+	return *path != '/';
+}
+
+static struct ev5_binary *open_mapped(struct ev5_objects *objects, const struct ev5_change *map, const char *path,
+				      u32 relative)
+{
+	const struct ev5_lookups *lookups = objects->producer->lookups;
+
+	return lookups->open_mapped ? lookups->open_mapped(objects->producer, map, path, relative) : NULL;
+}
+
+static struct ev5_mapped *mapped_vdso(struct ev5_objects *objects, const struct ev5_change *map)
+{
+	if (!objects->special[EV5_OBJECT_VDSO])
+		ev5_objects_special(objects, EV5_OBJECT_VDSO)->binary = open_mapped(objects, map, map->name, 0);
+	return objects->special[EV5_OBJECT_VDSO];
+}
+
+static struct ev5_mapped *mapped_file(struct ev5_objects *objects, const struct ev5_change *map,
+				      const char *path, u32 relative)
+{
+	struct ev5_words identity = ev5_words("inode %llu %s", map->inode, map->build_id ?: "");
+	struct ev5_mapped *mapped = find(objects, path, identity.text);
+	struct ev5_binary *binary = NULL;
+
+	if (mapped && mapped->binary && !ev5_binary_was_touched(mapped->binary))
+		return mapped;
+	if (*path == '/')
+		binary = open_mapped(objects, map, path, relative);
+	if (binary)
+		mapped = adopt(objects, path, binary);
+	else if (is_anonymous(path))
+		return NULL;
+	else if (!mapped || mapped->binary)
+		mapped = create(objects, EV5_OBJECT_FILE, path, map->build_id ?: "");
+	return remember(objects, path, identity.text, mapped);
+}
+
+struct ev5_mapped *ev5_objects_mapped(struct ev5_objects *objects, const struct ev5_change *map,
+				      u32 relative)
+{
+	size_t length = strlen(map->name);
+	struct ev5_mapped *mapped;
+	char *path;
+
+	/* A 32-bit task has another vdso than this process. */
+	if (!strcmp(map->name, "[vdso]") && map->start > UINT32_MAX)
+		return mapped_vdso(objects, map);
+	if (length > strlen(DELETED) && !strcmp(map->name + length - strlen(DELETED), DELETED))
+		length -= strlen(DELETED);
+	path = ev5_format("%.*s", (int)length, map->name);
+	mapped = mapped_file(objects, map, path, relative);
+	free(path);
+	if (mapped)
+		mapped->in_use = true;
+	return mapped;
+}
+
+struct ev5_mapped *ev5_objects_anonymous(struct ev5_objects *objects, u32 pid, u64 began)
+{
+	struct ev5_mapped *mapped = create(objects, EV5_OBJECT_ANONYMOUS, "[anon]", "");
+	struct ev5_producer *producer = objects->producer;
+
+	mapped->jit.pid = pid;
+	if (producer->lookups->open_jit_folder)
+		mapped->jit.directory = producer->lookups->open_jit_folder(producer, &mapped->jit.pid);
+	mapped->jit.began = began;
+	return mapped;
+}
+
+u64 ev5_objects_row(struct ev5_objects *objects, struct ev5_mapped *mapped)
+{
+	const struct ev5_binary *binary = mapped->binary ?: &(struct ev5_binary){};
+	struct ev5_profile *profile = objects->profile;
+
+	if (mapped->row)
+		return mapped->row;
+	mapped->row = ev5_profile_add(profile, EV5_OBJECTS, &(struct ev5_object){
+		.kind = mapped->kind,
+		.path = ev5_text_id(profile, mapped->path),
+		.build_id = ev5_text_id(profile, mapped->binary ? binary->build_id : mapped->build_id),
+		.size = binary->size,
+		.modified = binary->modified,
+		.machine = binary->machine,
+	});
+	ev5_each(load, &binary->segments)
+		ev5_profile_add(profile, EV5_SEGMENTS,
+				&(struct ev5_segment){ mapped->row, load->offset, load->address, load->size });
+	return mapped->row;
+}
+
+/* Whether a later program may have written the map, given the time that it bears. */
+static bool was_rewritten(const struct ev5_producer *producer, const struct ev5_jit *jit, u64 modified, u64 slack)
+{
+	typeof(producer->lookups->date_of) date_of = producer->lookups->date_of;
+
+	return (jit->ended && modified > date_of(producer, jit->ended) + TICK_SLACK_NS) ||
+	       (jit->successor_began && modified + slack >= date_of(producer, jit->successor_began));
+}
+
+/* A map has no times of its own, and its name is only a process id. */
+static FILE *open_jit_map(struct ev5_objects *objects, const struct ev5_jit *jit)
+{
+	int fd = ev5_open_regular(jit->directory, ev5_words("perf-%u.map", jit->pid).text, O_NOFOLLOW);
+	const struct ev5_producer *producer = objects->producer;
+	u64 modified, slack;
+
+	if (fd < 0)
+		return NULL;
+	modified = ev5_modified_ns(fd);
+	slack = (modified % NS_PER_S ? TICK_SLACK_NS : COARSE_SLACK_NS) + producer->date_doubt_ns;
+	if (was_rewritten(producer, jit, modified, slack))
+		ev5_profile_note(objects->profile, "a JIT map was written anew by a later program with the same process id, so the earlier one's code has no names");
+	else if (!jit->began || modified + slack >= producer->lookups->date_of(producer, jit->began))
+		return ev5_allocated(fdopen(fd, "r"));
+	close(fd);
+	return NULL;
+}
+
+void ev5_objects_lend(struct ev5_objects *objects, struct ev5_images *images)
+{
+	ev5_each(each, &objects->all) {
+		struct ev5_mapped *mapped = *each;
+		struct ev5_image *image = mapped->row ? ev5_image_of(images, mapped->row) : NULL;
+
+		if (image && mapped->kind == EV5_OBJECT_ANONYMOUS && !image->jit_map)
+			image->jit_map = open_jit_map(objects, &mapped->jit);
+		/* One that was written to is sought again, and checked. */
+		if (image && !image->sought && mapped->binary && !ev5_binary_was_touched(mapped->binary)) {
+			image->binary = mapped->binary;
+			image->sought = true;
+		}
+	}
+}

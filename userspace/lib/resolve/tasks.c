@@ -1,0 +1,417 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "resolve/tasks.h"
+
+/* A task is sampled in the kernel for a while after its exit has been told. */
+#define AFTERLIFE_NS	(5 * NS_PER_S)
+/* Each fork copies its parent's mappings, so a few events could ask for any amount of memory. */
+#define MAX_AREAS	(1U << 22)
+
+struct ev5_task *ev5_tasks_thread(const struct ev5_tasks *tasks, u32 tid)
+{
+	return (void *)ev5_map_get(&tasks->by_tid, tid, 0);
+}
+
+struct ev5_process *ev5_tasks_process(const struct ev5_tasks *tasks, u32 pid)
+{
+	return (void *)ev5_map_get(&tasks->by_pid, pid, 0);
+}
+
+static void set_name(char *name, const char *text)
+{
+	snprintf(name, EV5_TASK_NAME, "%s", text);
+}
+
+u32 ev5_tasks_new_epoch(struct ev5_tasks *tasks)
+{
+	tasks->epochs = tasks->epochs < UINT32_MAX - EV5_FIRST_EPOCH ? tasks->epochs + 1 : 0;
+	return EV5_FIRST_EPOCH + tasks->epochs;
+}
+
+/* Another program has the process's id from @time on, and may write its JIT map anew. */
+static void succeed(struct ev5_process *process, u64 time)
+{
+	if (!process || !process->anonymous || !time)
+		return;
+	process->anonymous->jit.ended = process->anonymous->jit.ended ?: time;
+	process->anonymous->jit.successor_began = time;
+}
+
+/* A process lasts as long as its tasks, so one must follow. */
+static struct ev5_process *new_process(struct ev5_tasks *tasks, u32 pid)
+{
+	struct ev5_process *process = ev5_alloc(1, sizeof(*process));
+
+	process->pid = pid;
+	set_name(process->name, "[unknown]");
+	process->epoch = ev5_tasks_new_epoch(tasks);
+	*ev5_map_at(&tasks->by_pid, pid, 0) = (uintptr_t)process;
+	return process;
+}
+
+static void free_task(struct ev5_tasks *tasks, struct ev5_task *task)
+{
+	struct ev5_process *process = task->process;
+
+	process->living -= !task->exited;
+	if (!--process->threads) {
+		if (ev5_tasks_process(tasks, process->pid) == process)
+			ev5_map_remove(&tasks->by_pid, process->pid, 0);
+		tasks->areas -= process->areas.count;
+		free(process->areas.at);
+		free(process);
+	}
+	free(task);
+	tasks->last = NULL;
+}
+
+/* Replaces any earlier task with that id. */
+static struct ev5_task *new_task(struct ev5_tasks *tasks, struct ev5_process *process, u32 tid,
+				 const char *name)
+{
+	struct ev5_task *task = ev5_alloc(1, sizeof(*task));
+	struct ev5_task *old = ev5_tasks_thread(tasks, tid);
+
+	task->tid = tid;
+	task->process = process;
+	set_name(task->name, name);
+	process->threads++;
+	process->living++;
+	*ev5_map_at(&tasks->by_tid, tid, 0) = (uintptr_t)task;
+	if (old)
+		free_task(tasks, old);
+	return task;
+}
+
+void ev5_tasks_free(struct ev5_tasks *tasks)
+{
+	ev5_each_value(struct ev5_task, task, &tasks->by_tid)
+		free_task(tasks, task);
+	ev5_map_free(&tasks->by_tid);
+	ev5_map_free(&tasks->by_pid);
+	free(tasks->exits.at);
+	tasks->exits = (typeof(tasks->exits)){};
+}
+
+void ev5_tasks_mark_objects(struct ev5_tasks *tasks)
+{
+	ev5_each_value(struct ev5_task, task, &tasks->by_tid) {
+		if (task->process->anonymous)
+			task->process->anonymous->in_use = true;
+		ev5_each(area, &task->process->areas)
+			if (area->object)
+				area->object->in_use = true;
+	}
+}
+
+void ev5_tasks_forget_rows(struct ev5_tasks *tasks)
+{
+	/* Polling sees no exits, and finds the living again. */
+	if (tasks->polls)
+		ev5_tasks_free(tasks);
+	ev5_each_value(struct ev5_task, task, &tasks->by_tid) {
+		task->row = 0;
+		ev5_each(area, &task->process->areas)
+			area->in_profile = false;
+	}
+	tasks->last = NULL;
+}
+
+static struct ev5_process *fork_process(struct ev5_tasks *tasks, const struct ev5_task *parent,
+					const struct ev5_change *change)
+{
+	struct ev5_process *process = new_process(tasks, change->pid);
+
+	process->parent = change->parent_pid;
+	process->born = change->time;
+	process->program_began = change->time;
+	set_name(process->name, parent->name);
+	if (tasks->areas + parent->process->areas.count > MAX_AREAS) {
+		ev5_profile_note(tasks->objects->profile, "the processes had more than %u mappings of code at once, so some have no names",
+				 MAX_AREAS);
+		return process;
+	}
+	tasks->areas += parent->process->areas.count;
+	ev5_each(area, &parent->process->areas) {
+		struct ev5_area *copy = ev5_push(&process->areas);
+
+		*copy = *area;
+		copy->time = change->time;
+		copy->in_profile = false;
+	}
+	return process;
+}
+
+static void apply_fork(struct ev5_tasks *tasks, const struct ev5_change *change)
+{
+	struct ev5_task *parent = ev5_tasks_thread(tasks, change->parent_tid);
+	struct ev5_process *process = ev5_tasks_process(tasks, change->pid);
+
+	if (parent && parent->process->pid != change->parent_pid)
+		parent = NULL;
+	if (change->pid != change->tid) {
+		if (process)
+			new_task(tasks, process, change->tid, parent ? parent->name : process->name);
+		return;
+	}
+	succeed(process, change->time);
+	if (parent) {
+		new_task(tasks, fork_process(tasks, parent, change), change->tid, parent->name);
+	} else if (process) {
+		/* A stranger has the id now, and must not get the old names. */
+		new_task(tasks, new_process(tasks, change->pid), change->tid, "[unknown]");
+	}
+}
+
+static void rename_task(struct ev5_tasks *tasks, struct ev5_process *process,
+			const struct ev5_change *change)
+{
+	new_task(tasks, process, change->tid, change->name);
+	if (change->tid == change->pid) {
+		set_name(process->name, change->name);
+		process->renames++;
+	}
+}
+
+/* The first area that ends after @address. */
+static struct ev5_area *area_from(const struct ev5_process *process, u64 address)
+{
+	size_t rank = ev5_rank_in(&process->areas, address);
+
+	return process->areas.at + rank - (rank && process->areas.at[rank - 1].end > address);
+}
+
+#define each_overlap(area, process, from, until)						\
+	for (struct ev5_area *area = (process)->areas.count ? area_from(process, from) : NULL; /* NOLINT */ \
+	     (area) && (area) < (process)->areas.at + (process)->areas.count && (area)->start < (until); (area)++)
+
+/* Unmapping is not told, so a new area takes the place of whatever it overlaps. */
+static void insert_area(struct ev5_tasks *tasks, struct ev5_process *process, const struct ev5_area *added)
+{
+	struct ev5_area pieces[3], *first, *end;
+	size_t count = 0, gone = 0;
+
+	ev5_reserve(&process->areas, process->areas.count + 2);
+	first = area_from(process, added->start);
+	each_overlap(area, process, added->start, added->end)
+		gone++;
+	end = first + gone;
+	if (gone && first->start < added->start) {
+		pieces[count] = *first;
+		pieces[count++].end = added->start;
+	}
+	pieces[count++] = *added;
+	if (gone && end[-1].end > added->end) {
+		pieces[count] = end[-1];
+		pieces[count].offset += added->end - end[-1].start;
+		pieces[count++].start = added->end;
+	}
+	memmove(first + count, end, (process->areas.at + process->areas.count - end) * sizeof(*end));
+	memcpy(first, pieces, count * sizeof(*first));
+	process->areas.count += count - gone;
+	tasks->areas += count - gone;
+}
+
+static void forget_areas(struct ev5_tasks *tasks, struct ev5_process *process)
+{
+	tasks->areas -= process->areas.count;
+	process->areas.count = 0;
+	process->epoch = ev5_tasks_new_epoch(tasks);
+}
+
+bool ev5_tasks_would_replace(const struct ev5_tasks *tasks, const struct ev5_change *map,
+			     const struct ev5_mapped *object)
+{
+	const struct ev5_process *process = ev5_tasks_process(tasks, map->pid);
+
+	if (process)
+		each_overlap(area, process, map->start, map->start + map->size)
+			if (area->object != object)
+				return true;
+	return false;
+}
+
+static bool same_code(const struct ev5_area *a, const struct ev5_area *b)
+{
+	return a->object == b->object && (!a->object || a->start - a->offset == b->start - b->offset);
+}
+
+static void apply_map(struct ev5_tasks *tasks, struct ev5_process *process,
+		      const struct ev5_change *change)
+{
+	struct ev5_area added = {
+		.start = change->start,
+		.end = change->start + change->size,
+		.offset = change->offset,
+		.time = change->time,
+		.object = ev5_objects_mapped(tasks->objects, change, process->parent),
+	};
+
+	if (added.end <= added.start)
+		return;
+	each_overlap(area, process, added.start, added.end) {
+		if (same_code(area, &added) && area->start <= added.start && added.end <= area->end)
+			return;
+		added.replaced = ev5_max(added.replaced,
+					 same_code(area, &added) ? area->replaced : change->time);
+	}
+	insert_area(tasks, process, &added);
+	process->last_replaced = ev5_max(process->last_replaced, added.replaced);
+	process->epoch = ev5_tasks_new_epoch(tasks);
+}
+
+static void apply_exit(struct ev5_tasks *tasks, const struct ev5_change *change)
+{
+	struct ev5_task *task = ev5_tasks_thread(tasks, change->tid);
+
+	if (!task || task->exited)
+		return;
+	task->exited = change->time;
+	*ev5_push(&tasks->exits) = (struct ev5_exit){ change->time, change->tid };
+	if (!--task->process->living && task->process->anonymous)
+		task->process->anonymous->jit.ended = change->time;
+}
+
+static void apply_to(struct ev5_tasks *tasks, struct ev5_process *process,
+		     const struct ev5_change *change)
+{
+	if (change->kind == EV5_CHANGE_MAP) {
+		apply_map(tasks, process, change);
+		return;
+	}
+	if (change->kind == EV5_CHANGE_EXEC) {
+		succeed(process, change->time);
+		forget_areas(tasks, process);
+		process->anonymous = NULL;
+		process->program_began = change->time;
+	}
+	rename_task(tasks, process, change);
+}
+
+static struct ev5_process *ensure_process(struct ev5_tasks *tasks, u32 pid)
+{
+	struct ev5_process *process = ev5_tasks_process(tasks, pid);
+
+	if (!process) {
+		process = new_process(tasks, pid);
+		new_task(tasks, process, pid, process->name);
+	}
+	return process;
+}
+
+void ev5_tasks_learn(struct ev5_tasks *tasks, const struct ev5_change *change)
+{
+	apply_to(tasks, ensure_process(tasks, change->pid), change);
+}
+
+static void apply_scanned(void *tasks, const struct ev5_change *change)
+{
+	ev5_tasks_learn(tasks, change);
+}
+
+/* A polled process is read when it has a sample. Opening its files only then would hold up others. */
+static void open_ahead(void *context, const struct ev5_change *change)
+{
+	struct ev5_tasks *tasks = context;
+
+	ensure_process(tasks, change->pid);
+	if (change->kind == EV5_CHANGE_MAP)
+		ev5_objects_mapped(tasks->objects, change, 0);
+}
+
+/* Looks one process up, or with @pid zero all that are followed. */
+static void scan(struct ev5_tasks *tasks, u32 pid)
+{
+	const struct ev5_producer *producer = tasks->objects->producer;
+	ev5_change_handler *handler = tasks->polls ? open_ahead : apply_scanned;
+	DECLARE_ARRAY(u32) pids = {};
+
+	if (pid || producer->follows_all)
+		return producer->lookups->describe(pid, handler, tasks);
+	ev5_each_value(struct ev5_process, process, &tasks->by_pid)
+		if (process->pid)
+			*ev5_push(&pids) = process->pid;
+	ev5_each(known, &pids)
+		producer->lookups->describe(*known, handler, tasks);
+	free(pids.at);
+}
+
+/* After a loss, any process may be running other code than it was seen to map. */
+static void apply_gap(struct ev5_tasks *tasks)
+{
+	struct ev5_profile *profile = tasks->objects->profile;
+
+	if (!tasks->objects->producer->lookups->describe)
+		return ev5_profile_note(profile, "forks, execs and mappings may be among what was lost, and the code of those processes then has no name or an earlier program's");
+	ev5_profile_note(profile, "some forks, execs and mappings were lost, so all processes were read anew; code that had gone by then has no names");
+	ev5_each_value(struct ev5_process, process, &tasks->by_pid)
+		forget_areas(tasks, process);
+	scan(tasks, 0);
+}
+
+/* A recording of the past has only what is wanted, and tells running processes by their names and mappings. */
+static bool is_followed(const struct ev5_tasks *tasks, const struct ev5_change *change)
+{
+	const struct ev5_producer *producer = tasks->objects->producer;
+
+	return producer->is_past || ev5_tasks_process(tasks, change->pid) ||
+	       (producer->follows_all && change->kind == EV5_CHANGE_EXEC);
+}
+
+void ev5_tasks_apply(struct ev5_tasks *tasks, const struct ev5_change *change)
+{
+	if (change->kind == EV5_CHANGE_GAP) {
+		apply_gap(tasks);
+	} else if (change->kind == EV5_CHANGE_FOUND) {
+		scan(tasks, change->pid);
+	} else if (!change->pid) {
+		/* It is outside this PID namespace. */
+	} else if (change->kind == EV5_CHANGE_BORN) {
+		if (!tasks->polls)
+			ensure_process(tasks, change->pid)->born = change->time;
+	} else if (change->kind == EV5_CHANGE_FORK) {
+		apply_fork(tasks, change);
+	} else if (change->kind == EV5_CHANGE_EXIT) {
+		apply_exit(tasks, change);
+	} else if (is_followed(tasks, change)) {
+		ev5_tasks_learn(tasks, change);
+	}
+}
+
+void ev5_tasks_reap(struct ev5_tasks *tasks, u64 now)
+{
+	size_t done = now > AFTERLIFE_NS ? ev5_rank_in(&tasks->exits, now - AFTERLIFE_NS) : 0;
+
+	if (!done)
+		return;
+	for (struct ev5_exit *exit = tasks->exits.at; exit < tasks->exits.at + done; exit++) {
+		struct ev5_task *task = ev5_tasks_thread(tasks, exit->tid);
+
+		if (task && task->exited == exit->time) {
+			ev5_map_remove(&tasks->by_tid, exit->tid, 0);
+			free_task(tasks, task);
+		}
+	}
+	tasks->exits.count -= done;
+	memmove(tasks->exits.at, tasks->exits.at + done, tasks->exits.count * sizeof(struct ev5_exit));
+}
+
+struct ev5_task *ev5_tasks_find(struct ev5_tasks *tasks, u32 pid, u32 tid)
+{
+	struct ev5_process *process;
+	struct ev5_task *task = ev5_tasks_thread(tasks, tid);
+
+	if (task && task->process->pid == pid)
+		return task;
+	if (pid && !ev5_tasks_process(tasks, pid) && tasks->objects->producer->lookups->describe)
+		scan(tasks, pid);
+	process = ensure_process(tasks, pid);
+	task = ev5_tasks_thread(tasks, tid);
+	return task && task->process == process ? task : new_task(tasks, process, tid, process->name);
+}
+
+struct ev5_area *ev5_process_area(const struct ev5_process *process, u64 address)
+{
+	size_t rank = ev5_rank_in(&process->areas, address);
+
+	return rank && address < process->areas.at[rank - 1].end ? &process->areas.at[rank - 1] : NULL;
+}

@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The threads and address spaces as they stood at the sample that is being read. */
+#ifndef EV5_TASKS_H
+#define EV5_TASKS_H
+
+#include "resolve/objects.h"
+
+#define EV5_TASK_NAME		65
+/* Lower ones are free for addresses that belong to no process. */
+#define EV5_FIRST_EPOCH		16
+
+/* The values of a map that holds pointers. */
+#define ev5_each_value(type, item, map)							\
+	ev5_each_slot(slot_, map)							\
+		for (typeof(type *) item = (void *)slot_->value; item; item = NULL) /* NOLINT */
+
+struct ev5_area {
+	u64 start;
+	u64 end;
+	u64 offset;
+	u64 time;
+	/* When other code was last at its addresses, or zero. */
+	u64 replaced;
+	/* NULL for anonymous memory. */
+	struct ev5_mapped *object;
+	bool in_profile;
+};
+
+struct ev5_process {
+	u32 pid;
+	/* Its parent's pid, if it was seen to fork. */
+	u32 parent;
+	/* Changes with @areas, and is never shared, so it can stand for them in a cache. */
+	u32 epoch;
+	u32 renames;
+	/* Its tasks, and those of them that have not exited. */
+	size_t threads;
+	size_t living;
+	u64 born;
+	/* Its last fork or exec, and the latest of its areas' @replaced. */
+	u64 program_began;
+	u64 last_replaced;
+	/* If not zero, the samples being read may be as old as this. */
+	u64 sampled_since;
+	/* When polling: the round in which /proc was last read for it, and what its samples tell. */
+	u64 polled;
+	u64 execs;
+	u64 last_sample;
+	char name[EV5_TASK_NAME];
+	DECLARE_ARRAY(struct ev5_area) areas;
+	struct ev5_mapped *anonymous;
+};
+
+struct ev5_task {
+	u32 tid;
+	/* Its row in the profile, if that still has the right names. */
+	u32 row;
+	u32 row_renames;
+	u64 exited;
+	struct ev5_process *process;
+	char name[EV5_TASK_NAME];
+};
+
+struct ev5_exit {
+	u64 time;
+	u32 tid;
+};
+
+/* Valid with @objects set. */
+struct ev5_tasks {
+	struct ev5_objects *objects;
+	/* The producer tells no changes, so processes are looked up once a round, which is known by its time. */
+	bool polls;
+	u64 round;
+	struct ev5_map by_tid;
+	struct ev5_map by_pid;
+	DECLARE_ARRAY(struct ev5_exit) exits;
+	u32 epochs;
+	/* Of all processes. */
+	size_t areas;
+	/* The last sample's, until any task ends or is renamed. */
+	struct ev5_task *last;
+};
+
+void ev5_tasks_free(struct ev5_tasks *tasks);
+void ev5_tasks_apply(struct ev5_tasks *tasks, const struct ev5_change *change);
+/* Applies an exec, a rename or a mapping, and follows its process from now on. */
+void ev5_tasks_learn(struct ev5_tasks *tasks, const struct ev5_change *change);
+/* Whether a mapping puts @object where its process is known to have other code. */
+bool ev5_tasks_would_replace(const struct ev5_tasks *tasks, const struct ev5_change *map,
+			     const struct ev5_mapped *object);
+/* Forgets the tasks that exited well before @now. */
+void ev5_tasks_reap(struct ev5_tasks *tasks, u64 now);
+/* Marks the objects that are mapped as in use. */
+void ev5_tasks_mark_objects(struct ev5_tasks *tasks);
+/* For a profile that begins anew. */
+void ev5_tasks_forget_rows(struct ev5_tasks *tasks);
+u32 ev5_tasks_new_epoch(struct ev5_tasks *tasks);
+/* These two give NULL for what is not followed. */
+struct ev5_task *ev5_tasks_thread(const struct ev5_tasks *tasks, u32 tid);
+struct ev5_process *ev5_tasks_process(const struct ev5_tasks *tasks, u32 pid);
+/* Never NULL. */
+struct ev5_task *ev5_tasks_find(struct ev5_tasks *tasks, u32 pid, u32 tid);
+struct ev5_area *ev5_process_area(const struct ev5_process *process, u64 address);
+
+/* Whether other code may have been there when the samples were taken. @area may be NULL. */
+static inline bool ev5_area_is_ambiguous(const struct ev5_process *process,
+					 const struct ev5_area *area)
+{
+	return process->sampled_since &&
+	       ev5_max(process->program_began, area ? area->replaced : 0) > process->sampled_since;
+}
+
+#endif

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* What a session has taken in goes to its file. */
+#include "device/device.h"
+#include "session/state.h"
+
+/* Ever more rarely, so that the file grows with the logarithm of the time at first. */
+static void write_counts(struct ev5_session *session, u64 elapsed)
+{
+	session->next_counts_ns = elapsed + ev5_min(ev5_max(elapsed / 4, 2 * NS_PER_S), 60 * NS_PER_S);
+	if (session->producer->aggregates) {
+		ev5_writer_take_buckets(session->resolver.writer, elapsed);
+		ev5_bucketer_reset(&session->resolver.bucketer);
+	}
+}
+
+int ev5_session_write_rows(struct ev5_session *session)
+{
+	struct ev5_resolver *resolver = &session->resolver;
+
+	ev5_session_copy_head(session);
+	ev5_resolver_store_accounts(resolver);
+	ev5_each(lane, &resolver->lanes)
+		ev5_writer_take(resolver->writer, &lane->run);
+	return ev5_writer_flush(resolver->writer);
+}
+
+int ev5_session_publish(struct ev5_session *session)
+{
+	return ev5_writer_publish(session->resolver.writer);
+}
+
+int ev5_session_flush(struct ev5_session *session)
+{
+	struct ev5_resolver *resolver = &session->resolver;
+	u64 elapsed = ev5_now() - session->producer->start_ns;
+	bool counts_are_due = elapsed >= session->next_counts_ns;
+
+	ev5_resolver_sweep(resolver);
+	if (ev5_session_update_accounts(session))
+		return -1;
+	if (!resolver->writer || (session->producer->aggregates && !counts_are_due))
+		return 0;
+	if (counts_are_due)
+		write_counts(session, elapsed);
+	if (resolver->values && elapsed >= session->next_values_ns) {
+		ev5_values_write(resolver->values);
+		session->next_values_ns = 2 * elapsed;
+	}
+	return ev5_session_write_rows(session);
+}
+
+static int write_all_but_names(struct ev5_session *session)
+{
+	const struct ev5_producer *producer = session->producer;
+
+	if (producer->running)
+		ev5_session_store_duration(session);
+	if (producer->changes_lost > session->changes_lost_before)
+		ev5_profile_note(&session->profile, "%llu forks, execs and mappings were lost in all",
+				 producer->changes_lost - session->changes_lost_before);
+	write_counts(session, ev5_now() - producer->start_ns);
+	if (session->resolver.values)
+		ev5_values_write(session->resolver.values);
+	return ev5_session_write_rows(session);
+}
+
+void ev5_session_disown(struct ev5_session *session)
+{
+	session->producer->ops->disown(session->producer);
+}
+
+int ev5_session_write_copy(struct ev5_session *session, int fd, const char *name)
+{
+	session->resolver.writer = ev5_writer_open_fd(fd, name, &session->profile);
+	return session->resolver.writer ? write_all_but_names(session) : -1;
+}
+
+void ev5_session_name(struct ev5_session *session, bool again)
+{
+	session->images.profile = &session->profile;
+	session->images.keeps_symtabs = again;
+	ev5_objects_lend(&session->resolver.objects, &session->images);
+	ev5_name_locations(&session->images, &session->producer->kernel);
+}
+
+int ev5_session_write_names(struct ev5_session *session)
+{
+	ev5_session_name(session, false);
+	if (ev5_writer_flush(session->resolver.writer))
+		return -1;
+	/* In a chunk of its own, so that it cannot outlast any of the names. */
+	ev5_profile_set_number(&session->profile, EV5_FACT_COMPLETE, true);
+	return ev5_writer_flush(session->resolver.writer);
+}
+
+static int check_sources(const struct ev5_session *session)
+{
+	for (size_t row = 1; row <= session->producer->source_count; row++) {
+		const char *name = ev5_text(&session->profile, ev5_source_at(&session->profile, row)->name);
+		struct ev5_account account = ev5_session_account(session, row);
+
+		if (!account.kept && account.states & 1U << EV5PROF_CPU_SILENT)
+			return ev5_fail_silent(name);
+		if (!account.kept && account.states & 1U << EV5PROF_CPU_STARVED)
+			return ev5_fail_starved(name);
+	}
+	return 0;
+}
+
+int ev5_session_finish(struct ev5_session *session)
+{
+	if (!session->resolver.writer)
+		return check_sources(session);
+	/* The samples first: they are safe then, whatever happens while naming. */
+	return write_all_but_names(session) ?: ev5_session_write_names(session) ?: check_sources(session);
+}
