@@ -163,7 +163,7 @@ static int diff_files(const struct request *request, char **paths)
 	struct output output;
 	int err;
 
-	if (output_open(&output, path, output_mode((const char *const *)paths, EV5_SIDES)))
+	if (output_open(&output, path, &(struct ev5_names){ (const char **)paths, EV5_SIDES }, false))
 		return -1;
 	output.keep_old = path != request->path;
 	if (open_side(before, copy_options(request->view), paths[EV5_BEFORE])) {

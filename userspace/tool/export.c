@@ -46,7 +46,7 @@ static int write_gmon(struct ev5_view *view, const struct output *output, struct
 	int err = ev5_export_gmon(view, output->file, &list);
 
 	if (list.text)
-		err = output_open(&beside, list_path, output_mode(view->options.inputs.at, view->options.inputs.count));
+		err = output_open(&beside, list_path, &view->options.inputs, false);
 	if (list.text && !err) {
 		fputs(list.text, beside.file);
 		err = output_close(&beside, 0);
@@ -77,8 +77,7 @@ static int export(enum format format, const char *path, const struct ev5_view_op
 	struct ev5_view view;
 	int err;
 
-	if (output_open(&output, path ?: formats[format].default_path,
-			formats[format].is_secret ? 0600 : output_mode(options->inputs.at, options->inputs.count)))
+	if (output_open(&output, path ?: formats[format].default_path, &options->inputs, formats[format].is_secret))
 		return -1;
 	output.keep_old = !path;
 	err = ev5_view_open(&view, options) ?: write_view(format, &view, &output, &reader);

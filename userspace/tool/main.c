@@ -112,9 +112,13 @@ static int dispatch(int argc, char **argv)
 
 	for (size_t i = 0; i < COUNT_OF(commands); i++) {
 		current = commands[i];
-		if (!strcmp(argv[0], current->name))
-			return current->run(argc, argv);
 		ev5_nearest_try(&nearest, current->name);
+		if (strcmp(argv[0], current->name) != 0)
+			continue;
+		/* A recording does this itself, once its command has been spawned. */
+		if (current != &record_command)
+			allow_many_files();
+		return current->run(argc, argv);
 	}
 	if (advice)
 		return ev5_misuse("'%s' is perf's command: %s", argv[0], advice);

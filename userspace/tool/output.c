@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "producer/perf_data.h"
 #include "tool.h"
 
 #define PRIVATE		0600
@@ -31,16 +32,17 @@ static void remove_on_signals(const char *path)
 	signal(SIGXFSZ, SIG_IGN);
 }
 
-bool is_profile(const char *path)
+enum profile_kind kind_of_profile(const char *path)
 {
 	char start[sizeof(EV5_FILE_MAGIC)] = {};
 	int fd = ev5_open_regular(AT_FDCWD, path, 0);
-	bool has_magic = fd >= 0 && read(fd, start, sizeof(start) - 1) > 0 &&
-			 !strcmp(start, EV5_FILE_MAGIC);
+	bool has_start = fd >= 0 && read(fd, start, sizeof(start) - 1) > 0;
 
 	if (fd >= 0)
 		close(fd);
-	return has_magic;
+	if (has_start && !strcmp(start, EV5_FILE_MAGIC))
+		return OWN_PROFILE;
+	return ev5_is_perf_magic(start) ? PERFS_PROFILE : NO_PROFILE;
 }
 
 /* The output may get another group than the profile has, so a group's rights alone are not passed on. */
@@ -54,7 +56,8 @@ static mode_t mode_after(const char *profile)
 	return file.st_mode | PRIVATE;
 }
 
-mode_t output_mode(const char *const *profiles, size_t count)
+/* The most that a file may grant which is made from these profiles, or with none from the default one. */
+static mode_t output_mode(const char *const *profiles, size_t count)
 {
 	mode_t mode = count ? DEFFILEMODE : DEFFILEMODE & mode_after(EV5_DEFAULT_FILE);
 
@@ -76,13 +79,26 @@ static int prepare_file(struct output *output, mode_t mode)
 	return 0;
 }
 
-int output_open(struct output *output, const char *path, mode_t mode)
+static bool is_input(const char *path, const struct ev5_names *inputs)
 {
+	struct stat output, input;
+
+	ev5_each(name, inputs)
+		if (!stat(path, &output) && !(strcmp(*name, "-") ? stat(*name, &input) : fstat(STDIN_FILENO, &input)) &&
+		    S_ISREG(input.st_mode) && input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+			return true;
+	return false;
+}
+
+int output_open(struct output *output, const char *path, const struct ev5_names *inputs, bool is_secret)
+{
+	mode_t mode = is_secret ? PRIVATE : output_mode(inputs->at, inputs->count);
+
 	*output = (struct output){ .file = stdout };
 	if (!path)
 		return 0;
 	if (strcmp(path, "-") != 0) {
-		if (is_profile(path))
+		if (kind_of_profile(path) == OWN_PROFILE || is_input(path, inputs))
 			return ev5_fail("%s is a profile itself: choose another name with -o", path);
 		if (ev5_draft_open(&output->draft, path))
 			return ev5_blame(EV5_BAD_OUTPUT, "");

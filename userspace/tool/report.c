@@ -128,7 +128,7 @@ static int run(int argc, char **argv)
 			return -1;
 	take_inputs(&request.view, argc, argv);
 	if (reconcile(&request) ||
-	    output_open(&output, request.path, output_mode(inputs->at, inputs->count)))
+	    output_open(&output, request.path, inputs, false))
 		return -1;
 	err = ev5_view_open(&view, &request.view) ?: print(&view, &request, output.file);
 	ev5_view_close(&view);

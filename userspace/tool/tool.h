@@ -106,8 +106,8 @@ void say_totals(const struct ev5_account *totals, const char *output);
 	{ "charge-syscalls", no_argument, NULL, OPTION_CHARGE_SYSCALLS }
 #define INLINE_OPTION	{ "inline", no_argument, NULL, OPTION_INLINE }
 #define VIEW_USAGE									\
-	"  -i FILE|DIR         the profile (default: ev5prof.data), also without -i;\n" \
-	"                      several, or a collector's folder, are merged\n"		\
+	"  -i FILE|DIR         the profile (default: ev5prof.data) or a perf.data, also\n" \
+	"                      without -i; several, or a collector's folder, are merged\n" \
 	VIEW_FILTER_USAGE
 #define VIEW_FILTER_USAGE								\
 	"  -s SOURCE           the source (default: the first recorded)\n"		\
@@ -136,15 +136,15 @@ struct output {
 	bool keep_old;
 };
 
+enum profile_kind { NO_PROFILE, OWN_PROFILE, PERFS_PROFILE };
+
 /* By its content, which also covers links and the files of a collector's folder. */
-bool is_profile(const char *path);
-/* The most that a file may grant which is made from these profiles, or with none from the default one. */
-mode_t output_mode(const char *const *profiles, size_t count);
+enum profile_kind kind_of_profile(const char *path);
 /*
- * Refuses to replace a profile. @mode is the most that it grants. "-" is standard output, and
- * so is NULL, which is for text that may go to a log and leaves the mode of that alone.
+ * Refuses to replace a profile or one of the @inputs, and grants no more than those do. "-" is standard
+ * output, and so is NULL, which is for text that may go to a log and leaves the mode of that alone.
  */
-int output_open(struct output *output, const char *path, mode_t mode);
+int output_open(struct output *output, const char *path, const struct ev5_names *inputs, bool is_secret);
 /* Publishes the file unless @err is set, and returns that or an error of its own. */
 int output_close(struct output *output, int err);
 /* Refuses a place where a profile would be lost, such as a terminal. */

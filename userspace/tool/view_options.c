@@ -48,7 +48,7 @@ void take_inputs(struct ev5_view_options *options, int argc, char **argv)
 /* A function may share its name with a program or a folder, so that one exists is no proof. */
 static bool is_surely_input(const char *word)
 {
-	return !strcmp(word, "-") || is_profile(word) || (strchr(word, '/') && !access(word, F_OK)) ||
+	return !strcmp(word, "-") || kind_of_profile(word) || (strchr(word, '/') && !access(word, F_OK)) ||
 	       !fnmatch("*@(ev5prof.data*|.ev5prof)", word, FNM_EXTMATCH);
 }
 

@@ -26,11 +26,18 @@ u64 ev5_source_weight(const struct ev5_view *view, u32 source, u64 events)
 	return ev5_source_is_time(view, source) ? ev5_cycles_to_ns(events, cycle_ps) : events;
 }
 
-u64 ev5_source_period(const struct ev5_view *view, u32 id)
+u64 ev5_sample_events(const struct ev5_view *view, u32 id)
 {
 	const struct ev5_source *source = ev5_source_at(&view->profile, id);
 
-	return ev5_source_weight(view, id, source->event_count * source->ticks);
+	if (source->flags & EV5_SOURCE_UNEVEN)
+		return view->sums[id].events / ev5_max(view->sums[id].samples, 1);
+	return source->event_count * source->ticks;
+}
+
+u64 ev5_source_period(const struct ev5_view *view, u32 id)
+{
+	return ev5_source_weight(view, id, ev5_sample_events(view, id));
 }
 
 const char *ev5_task_name(const struct ev5_view *view, u64 text)

@@ -11,7 +11,8 @@ bool ev5_source_is_synthetic(const struct ev5_view *view, u32 source);
 struct ev5_words ev5_source_label(const struct ev5_view *view, u32 source);
 /* Nanoseconds for time, and for any other source the events themselves. */
 u64 ev5_source_weight(const struct ev5_view *view, u32 source, u64 events);
-/* The weight of one sample at the granted interval. */
+/* The events and the weight of one sample: at the granted interval, or without one their mean. */
+u64 ev5_sample_events(const struct ev5_view *view, u32 source);
 u64 ev5_source_period(const struct ev5_view *view, u32 source);
 
 /* The name of a process or thread, from a text of the profile. */

@@ -58,6 +58,15 @@ static void note_account(struct ev5_profile *profile, const char *name,
 				 name, account->perf_throttles);
 }
 
+static void note_perfs_account(struct ev5_profile *profile, const char *name, const struct ev5_account *account)
+{
+	note_count(profile, name, account->lost_full, account->taken - account->outside,
+		   "samples were lost by perf; give it larger buffers, or a lower frequency");
+	if (account->perf_throttles)
+		ev5_profile_note(profile, "%s: the kernel throttled perf %llu times, and what ran meanwhile has no samples; try a lower frequency",
+				 name, account->perf_throttles);
+}
+
 static bool has_ambiguous_code(const struct ev5_profile *profile)
 {
 	for (size_t id = 1; id < ev5_rows(profile, EV5_OBJECTS); id++)
@@ -90,9 +99,9 @@ void ev5_note_gaps(struct ev5_view *view)
 
 		if (source->flags & EV5PROF_SOURCE_SYNTHETIC)
 			ev5_profile_note(profile, "%s is synthetic: its events come from %s", name,
-					 fed ? "a trace" :
+					 ev5_is_from_perf(profile) ? "a trace or a fixed rate per cycle" : fed ? "a trace" :
 					 "a fixed rate per cycle, and say nothing of this program");
-		note_account(profile, name, &view->sums[id].account);
+		(ev5_is_from_perf(profile) ? note_perfs_account : note_account)(profile, name, &view->sums[id].account);
 		note_cpus(profile, id, name, view->sums[id].account.states);
 	}
 	note_counting(profile, &view->options);

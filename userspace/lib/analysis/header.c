@@ -71,7 +71,9 @@ static const char *modes_words(const struct ev5_view *view)
 
 static const char *backend_name(const struct ev5_view *view)
 {
-	return view->merged.backends_differ ? "mixed" : ev5_backend_name(number(view, EV5_FACT_BACKEND));
+	if (view->merged.backends_differ)
+		return "mixed";
+	return ev5_is_from_perf(&view->profile) ? "perf" : ev5_backend_name(number(view, EV5_FACT_BACKEND));
 }
 
 /* A merged source may have been counted in several ways. */
@@ -125,17 +127,21 @@ static void print_source(const struct ev5_view *view, u32 id, FILE *out)
 			 source->flags & EV5PROF_SOURCE_SYNTHETIC ? " (synthetic)" : "",
 			 ev5_text(&view->profile, source->counted),
 			 source->precise_ip ? ev5_words(" with precise_ip %llu", source->precise_ip).text : "");
-	if (ev5_intervals_differ(merged)) {
+	if (source->flags & EV5_SOURCE_UNEVEN)
+		ev5_print_titled(out, "Interval", "%s, and each sample weighs its own",
+				 source->request ? ev5_words("adjusted for %llu samples a second", source->request).text :
+						   "that of its group's leader");
+	else if (ev5_intervals_differ(merged))
 		ev5_print_titled(out, "Interval", "from %s to %s, by file",
 				 ev5_interval_words(merged->shortest_interval, is_time).text,
 				 ev5_interval_words(merged->longest_interval, is_time).text);
-		return;
-	}
-	ev5_print_titled(out, "Interval", "requested %s, granted %s (%llu x %llu), %s jitter",
-			 source->has_request ? ev5_interval_words(source->request, is_time).text :
-					       "the default",
-			 ev5_interval_words(source->interval, is_time).text, source->event_count,
-			 source->ticks, source->flags & EV5PROF_SOURCE_JITTER ? "with" : "without");
+	else if (ev5_is_from_perf(&view->profile))
+		ev5_print_titled(out, "Interval", "%s, without jitter", ev5_interval_words(source->interval, is_time).text);
+	else
+		ev5_print_titled(out, "Interval", "requested %s, granted %s (%llu x %llu), %s jitter",
+				 source->has_request ? ev5_interval_words(source->request, is_time).text : "the default",
+				 ev5_interval_words(source->interval, is_time).text, source->event_count,
+				 source->ticks, source->flags & EV5PROF_SOURCE_JITTER ? "with" : "without");
 }
 
 static void print_samples(const struct ev5_view *view, u32 id, FILE *out)
@@ -168,7 +174,9 @@ static void print_method(const struct ev5_view *view, FILE *out)
 {
 	u64 bucket_bytes = number(view, EV5_FACT_BUCKET_BYTES);
 
-	if (view->merged.cycles_differ)
+	if (ev5_is_from_perf(&view->profile) && !view->merged.backends_differ)
+		ev5_print_titled(out, "Back end", "perf%s%s", *text(view, EV5_FACT_BACKEND) ? " " : "", text(view, EV5_FACT_BACKEND));
+	else if (view->merged.cycles_differ)
 		ev5_print_titled(out, "Back end", "%s, with cycles that differ; time is counted in those of %llu ps",
 				 backend_name(view), number(view, EV5_FACT_CYCLE_PS));
 	else
@@ -260,7 +268,7 @@ static void json_if_known(struct json_object *json, const char *key, u64 count, 
 static void json_source(struct json_object *json, const struct ev5_view *view, u32 id)
 {
 	const struct ev5_source *source = source_at(view, id);
-	bool has_one_interval = !ev5_intervals_differ(&view->merged.sources[id]);
+	bool has_one_interval = ev5_view_has_one_interval(view, id);
 	const struct ev5_sums *sums = &view->sums[id];
 
 	ev5_json_text(json, "source", ev5_text(&view->profile, source->name));

@@ -36,13 +36,13 @@ double ev5_percent(const struct ev5_view *view, u32 source, struct ev5_share sha
 /* Wilson's interval, which unlike the normal one does not vanish at 0% and 100%. */
 double ev5_margin(const struct ev5_view *view, u32 source, struct ev5_share share)
 {
-	const struct ev5_merged_source *merged = &view->merged.sources[source];
+	const struct ev5_weights *weights = &view->profile.weights[source];
 	double n = (double)view->sums[source].samples;
 	double p = ev5_percent(view, source, share) / 100;
 
 	/* Samples of unequal weight tell less: this is Kish's effective number of them. */
-	if (ev5_intervals_differ(merged) && merged->squares)
-		n *= merged->events * merged->events / (merged->samples * merged->squares);
+	if (!ev5_view_has_one_interval(view, source) && weights->squares)
+		n *= weights->events * weights->events / (weights->samples * weights->squares);
 	return 100 * Z_95 * sqrt(n * p * (1 - p) + Z_95 * Z_95 / 4) / (n + Z_95 * Z_95);
 }
 

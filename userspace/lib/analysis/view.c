@@ -17,7 +17,7 @@ int ev5_view_find_source(const struct ev5_view *view, const char *name)
 		const struct ev5_source *source = ev5_source_at(profile, id);
 		const char *own = ev5_text(profile, source->name);
 
-		if (!strcmp(own, wanted.text) || source->number == spec.source)
+		if (!strcmp(own, wanted.text) || !strcmp(own, name) || source->number == spec.source)
 			return (int)id;
 		recorded = ev5_words("%s%s%s", recorded.text, id > 1 ? ", " : "", own);
 	}
@@ -171,7 +171,7 @@ static void find_names(struct ev5_view *view)
 	struct ev5_profile *profile = &view->profile;
 	size_t objects = ev5_rows(profile, EV5_OBJECTS);
 	/* A recorder that got to its end has had the best chance at the kernel's names. */
-	bool is_complete = ev5_profile_fact(profile, EV5_FACT_COMPLETE)->number;
+	bool is_complete = ev5_profile_fact(profile, EV5_FACT_COMPLETE)->number || ev5_is_from_perf(profile);
 	struct ev5_kernel kernel = {};
 
 	if (!is_complete)

@@ -117,7 +117,13 @@ const char *ev5_view_host(const struct ev5_view *view, u64 thread);
 /* Whether @name, as a user would type it, is that of the function. */
 bool ev5_view_function_is(const struct ev5_view *view, u32 function, const char *name);
 
-/* Whether it only stands for code that is not known, and so has no addresses. */
+static inline bool ev5_view_has_one_interval(const struct ev5_view *view, u32 source)
+{
+	return !ev5_intervals_differ(&view->merged.sources[source]) &&
+	       !(ev5_source_at(&view->profile, source)->flags & EV5_SOURCE_UNEVEN);
+}
+
+/* Whether an object only stands for code that is not known, and so has no addresses. */
 static inline bool ev5_object_is_mark(const struct ev5_object *object)
 {
 	return object->kind == EV5_OBJECT_CUT || object->kind == EV5_OBJECT_AMBIGUOUS;

@@ -7,8 +7,8 @@
  * or row lasts as long as the object that it came from. Objects are independent, and
  * each is for one thread at a time unless a function says otherwise.
  *
- * The library installs no signal handler and prints nothing, with one exception: if
- * memory runs out it says so on standard error and calls exit(EXIT_FAILURE).
+ * The library installs no signal handler, prints nothing and never exits. If memory
+ * runs out, the call fails with ENOMEM.
  */
 #ifndef LIBEV5PROF_H
 #define LIBEV5PROF_H
@@ -204,7 +204,7 @@ int ev5prof_recorder_stop(struct ev5prof_recorder *recorder);
 
 /**
  * ev5prof_report_open() - read a profile, as 'ev5prof report' does
- * @path: the profile
+ * @path: the profile, or a perf.data
  * @source: a recorded source, or NULL for the first
  * @by: "symbol", "object", "line", "address", "process", "thread" or "cpu"; NULL is "symbol"
  * Return: the report, or NULL. A cut file opens up to its last whole chunk, with a note.
@@ -270,7 +270,7 @@ struct ev5prof_row *ev5prof_report_get_row(struct ev5prof_report *report, size_t
  *
  * Names come from the profiled program, and may hold control characters.
  *
- * Return: the text, or NULL if this row has no such label.
+ * Return: the text, or NULL if this row has no such label, or with errno ENOMEM if memory ran out.
  */
 const char *ev5prof_row_get_label(struct ev5prof_row *row, const char *name);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A growing buffer, and the variable-length numbers (LEB128) of profiles and protocol buffers. */
+/* Bytes that are written, with the variable-length numbers of profiles and protocol buffers, and bytes that are read. */
 #ifndef EV5_BYTES_H
 #define EV5_BYTES_H
 
@@ -48,6 +48,49 @@ static inline void ev5_bytes_counted(struct ev5_bytes *bytes, const void *data, 
 {
 	ev5_bytes_number(bytes, size);
 	ev5_bytes_add(bytes, data, size);
+}
+
+/* Once it has run off its end it yields zeroes, and @bad stays set. */
+struct ev5_cursor {
+	const u8 *next;
+	const u8 *end;
+	bool bad;
+};
+
+static inline size_t ev5_left(struct ev5_cursor cursor)
+{
+	return cursor.end - cursor.next;
+}
+
+/* The next @count items of @size bytes, or else none. */
+static inline struct ev5_cursor ev5_take(struct ev5_cursor *cursor, u64 count, size_t size)
+{
+	const u8 *start = cursor->next;
+
+	if (count > ev5_left(*cursor) / size)
+		cursor->bad = true;
+	else if (count)
+		cursor->next += count * size;
+	return (struct ev5_cursor){ start, cursor->next, cursor->bad };
+}
+
+/* A little-endian number of up to 8 bytes. */
+static inline u64 ev5_take_fixed(struct ev5_cursor *cursor, size_t size)
+{
+	u64 number = 0;
+
+	if (ev5_left(*cursor) < size) {
+		cursor->bad = true;
+		return 0;
+	}
+	memcpy(&number, cursor->next, size);
+	cursor->next += size;
+	return number;
+}
+
+static inline u64 ev5_take_word(struct ev5_cursor *cursor)
+{
+	return ev5_take_fixed(cursor, sizeof(u64));
 }
 
 #endif

@@ -44,6 +44,14 @@ u64 ev5_now(void)
 	return now.tv_sec * NS_PER_S + now.tv_nsec - time_namespace_ns;
 }
 
+u64 ev5_date(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
 char *ev5_read_file(char *text, size_t size, const char *path_format, ...)
 {
 	char path[PATH_MAX];

@@ -32,6 +32,8 @@ size_t ev5_rank(const void *items, size_t count, size_t size, u64 key);
 
 /* The clock of the kernel's records: CLOCK_MONOTONIC, without a time namespace's offset. */
 u64 ev5_now(void);
+/* Nanoseconds since 1970, as files have them. */
+u64 ev5_date(void);
 /* The start of a file, without a final newline. Empty if it cannot be read. It allocates nothing. */
 __printf(3, 4) char *ev5_read_file(char *text, size_t size, const char *path_format, ...);
 /* All of a file, or else an empty text; to be freed. */

@@ -114,8 +114,7 @@ static struct ev5_gmon_histogram lay_out(const struct ev5_profile *profile, cons
 static void fill(const struct ev5_view *view, struct ev5_gmon_histogram *histogram,
 		 const struct hits *hits)
 {
-	const struct ev5_source *source = ev5_source_at(&view->profile, view->source);
-	u64 period = source->event_count * source->ticks;
+	u64 period = ev5_sample_events(view, view->source);
 
 	histogram->samples = ev5_alloc(histogram->bins, sizeof(*histogram->samples));
 	ev5_each(hit, hits)

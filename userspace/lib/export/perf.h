@@ -3,9 +3,8 @@
 #ifndef EV5_PERF_H
 #define EV5_PERF_H
 
-#include <linux/perf_event.h>
-
 #include "export/common.h"
+#include "producer/perf_format.h"
 
 /* What ends each record that is not a sample. @event is a row of the sources. */
 struct ev5_perf_moment {

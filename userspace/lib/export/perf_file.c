@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The frame of perf.data, after Linux's tools/perf/Documentation/perf.data-file-format.txt. */
+/* The frame of perf.data: its header, records and features. */
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -7,33 +7,13 @@
 #include "base/text.h"
 #include "export/perf.h"
 
-#define MAGIC			"PERFILE2"
 #define FLUSH_BYTES		(256 << 10)
 #define MAX_NAME		4095
 #define MAX_KERNEL_NAME		240
-#define BUILD_ID_BYTES		20
-#define HOST_MACHINE		(-1)
-#define MISC_HAS_BUILD_ID_SIZE	(1 << 15)
 
-/* Records that perf writes itself, and the sections that follow the data. */
-enum { RECORD_ATTR = 64, RECORD_FINISHED_ROUND = 68, RECORD_FEATURE = 80 };
-enum { BUILD_ID = 2, HOSTNAME, OSRELEASE, ARCH = 6, NRCPUS, CMDLINE = 11, EVENT_DESC };
-
-static const u64 features[] = { BUILD_ID, HOSTNAME, OSRELEASE, ARCH, NRCPUS, CMDLINE, EVENT_DESC };
-
-struct section {
-	u64 offset;
-	u64 size;
-};
-
-struct file_header {
-	char magic[8];
-	u64 size;
-	u64 attr_size;
-	struct section attrs;
-	struct section data;
-	struct section unused;
-	u64 features[4];
+static const u64 features[] = {
+	EV5_PERF_BUILD_IDS, EV5_PERF_HOSTNAME, EV5_PERF_OSRELEASE, EV5_PERF_ARCH, EV5_PERF_NRCPUS, EV5_PERF_CMDLINE,
+	EV5_PERF_EVENT_DESC,
 };
 
 /* An early size of the attributes, which every perf can read. */
@@ -96,7 +76,7 @@ void ev5_perf_begin(struct ev5_perf_file *file, u32 type, u16 misc)
 void ev5_perf_end(struct ev5_perf_file *file)
 {
 	/* Records come in order of time, and this tells perf that it need not keep them. */
-	const struct perf_event_header round = { RECORD_FINISHED_ROUND, 0, sizeof(round) };
+	const struct perf_event_header round = { EV5_PERF_FINISHED_ROUND, 0, sizeof(round) };
 	u16 size = file->records.count - file->record_start;
 
 	memcpy(file->records.at + file->record_start + offsetof(struct perf_event_header, size),
@@ -119,11 +99,11 @@ void ev5_perf_record(struct ev5_perf_file *file, struct perf_event_header header
 }
 
 /* Returns its length, or zero for one that perf cannot hold. */
-static size_t parse_build_id(const char *hex, u8 id[BUILD_ID_BYTES])
+static size_t parse_build_id(const char *hex, u8 id[EV5_PERF_BUILD_ID_BYTES])
 {
 	size_t count = strlen(hex) / 2;
 
-	if (count > BUILD_ID_BYTES)
+	if (count > EV5_PERF_BUILD_ID_BYTES)
 		return 0;
 	for (size_t i = 0; i < count; i++)
 		id[i] = strtoul((char[]){ hex[2 * i], hex[2 * i + 1], 0 }, NULL, 16);
@@ -133,12 +113,12 @@ static size_t parse_build_id(const char *hex, u8 id[BUILD_ID_BYTES])
 static void put_mapping(struct ev5_perf_file *file, u16 mode, struct ev5_window window, u64 offset,
 			const char *path, const char *build_id)
 {
-	u32 pid = mode == PERF_RECORD_MISC_KERNEL ? (u32)HOST_MACHINE : file->now.pid;
+	u32 pid = mode == PERF_RECORD_MISC_KERNEL ? (u32)EV5_PERF_HOST_MACHINE : file->now.pid;
 	struct {
 		u32 pid, tid;
 		struct ev5_window window;
 		u64 offset;
-		u8 id_size, reserved[3], id[BUILD_ID_BYTES];
+		u8 id_size, reserved[3], id[EV5_PERF_BUILD_ID_BYTES];
 		u32 protection, flags;
 	} body = { pid, pid, window, offset, .protection = PROT_READ | PROT_EXEC, .flags = MAP_PRIVATE };
 	struct perf_event_header header = { PERF_RECORD_MMAP2, mode, sizeof(body) };
@@ -157,7 +137,7 @@ void ev5_perf_mapping(struct ev5_perf_file *file, struct ev5_window window, u64 
 void ev5_perf_disown_kernel(struct ev5_perf_file *file)
 {
 	put_mapping(file, PERF_RECORD_MISC_KERNEL, (struct ev5_window){ EV5_PERF_NO_KERNEL, 1 },
-		    EV5_PERF_NO_KERNEL, "[kernel.kallsyms]_text",
+		    EV5_PERF_NO_KERNEL, EV5_PERF_KERNEL "_text",
 		    "ffffffffffffffffffffffffffffffffffffffff");
 }
 
@@ -178,9 +158,9 @@ void ev5_perf_list_build_id(struct ev5_perf_file *file, const char *path, const 
 	struct {
 		struct perf_event_header header;
 		int machine;
-		u8 id[BUILD_ID_BYTES];
+		u8 id[EV5_PERF_BUILD_ID_BYTES];
 		u32 id_size;
-	} entry = { { 0, PERF_RECORD_MISC_USER | MISC_HAS_BUILD_ID_SIZE }, HOST_MACHINE };
+	} entry = { { 0, PERF_RECORD_MISC_USER | EV5_PERF_MISC_HAS_ID_SIZE }, EV5_PERF_HOST_MACHINE };
 
 	entry.id_size = parse_build_id(hex, entry.id);
 	if (!entry.id_size)
@@ -255,18 +235,18 @@ static void add_feature(struct ev5_bytes *bytes, const struct ev5_perf_file *fil
 	const struct ev5_view *view = file->view;
 
 	switch (feature) {
-	case BUILD_ID:
+	case EV5_PERF_BUILD_IDS:
 		return ev5_bytes_add(bytes, file->build_ids.at, file->build_ids.count);
-	case HOSTNAME:
+	case EV5_PERF_HOSTNAME:
 		return add_string(bytes, ev5_fact_text(view, EV5_FACT_HOST));
-	case OSRELEASE:
+	case EV5_PERF_OSRELEASE:
 		return add_string(bytes, ev5_fact_text(view, EV5_FACT_KERNEL));
-	case ARCH:
+	case EV5_PERF_ARCH:
 		return add_string(bytes, architecture(&view->profile));
-	case NRCPUS:
+	case EV5_PERF_NRCPUS:
 		add_u32(bytes, count_cpus(&view->profile));
 		return add_u32(bytes, count_cpus(&view->profile));
-	case CMDLINE:
+	case EV5_PERF_CMDLINE:
 		add_u32(bytes, 2);
 		add_string(bytes, "ev5prof record --");
 		return add_string(bytes, ev5_fact_text(view, EV5_FACT_COMMAND));
@@ -278,19 +258,19 @@ static void add_feature(struct ev5_bytes *bytes, const struct ev5_perf_file *fil
 /* In a pipe, all that describes the samples comes before them. */
 static void open_pipe(struct ev5_perf_file *file)
 {
-	ev5_bytes_add(&file->records, MAGIC, strlen(MAGIC));
-	add_u64(&file->records, offsetof(struct file_header, attr_size));
+	ev5_bytes_add(&file->records, EV5_PERF_MAGIC, strlen(EV5_PERF_MAGIC));
+	add_u64(&file->records, offsetof(struct ev5_perf_header, attr_size));
 	for (size_t i = 0; i < file->source_count; i++) {
-		ev5_perf_begin(file, RECORD_ATTR, 0);
+		ev5_perf_begin(file, EV5_PERF_ATTR, 0);
 		add_attr(&file->records, file->view, file->sources[i]);
 		for (size_t offset = ATTR_BYTES; offset <= LAST_ID_OFFSET; offset += sizeof(u64))
 			add_u64(&file->records, file->sources[i]);
 		ev5_perf_end(file);
 	}
 	for (size_t i = 0; i < COUNT_OF(features); i++) {
-		if (features[i] == BUILD_ID)
+		if (features[i] == EV5_PERF_BUILD_IDS)
 			continue;
-		ev5_perf_begin(file, RECORD_FEATURE, 0);
+		ev5_perf_begin(file, EV5_PERF_FEATURE, 0);
 		add_u64(&file->records, features[i]);
 		add_feature(&file->records, file, features[i]);
 		pad(&file->records, file->record_start);
@@ -299,12 +279,12 @@ static void open_pipe(struct ev5_perf_file *file)
 }
 
 /* The file is: header, each event's id, each event's attributes, data, features. */
-static struct file_header make_header(const struct ev5_perf_file *file)
+static struct ev5_perf_header make_header(const struct ev5_perf_file *file)
 {
-	struct file_header header = { .size = sizeof(header) };
+	struct ev5_perf_header header = { .size = sizeof(header) };
 
-	memcpy(header.magic, MAGIC, sizeof(header.magic));
-	header.attr_size = ATTR_BYTES + sizeof(struct section);
+	memcpy(header.magic, EV5_PERF_MAGIC, sizeof(header.magic));
+	header.attr_size = ATTR_BYTES + sizeof(struct ev5_perf_section);
 	header.attrs.offset = sizeof(header) + file->source_count * sizeof(u64);
 	header.attrs.size = file->source_count * header.attr_size;
 	header.data.offset = header.attrs.offset + header.attrs.size;
@@ -315,13 +295,13 @@ static struct file_header make_header(const struct ev5_perf_file *file)
 
 static void open_file(struct ev5_perf_file *file)
 {
-	struct file_header header = make_header(file);
+	struct ev5_perf_header header = make_header(file);
 
 	ev5_bytes_add(&file->records, &header, sizeof(header));
 	for (size_t i = 0; i < file->source_count; i++)
 		add_u64(&file->records, file->sources[i]);
 	for (size_t i = 0; i < file->source_count; i++) {
-		struct section ids = { sizeof(header) + i * sizeof(u64), sizeof(u64) };
+		struct ev5_perf_section ids = { sizeof(header) + i * sizeof(u64), sizeof(u64) };
 
 		add_attr(&file->records, file->view, file->sources[i]);
 		ev5_bytes_add(&file->records, &ids, sizeof(ids));
@@ -346,12 +326,12 @@ void ev5_perf_open(struct ev5_perf_file *file, struct ev5_view *view, FILE *out)
 
 static void finish_file(struct ev5_perf_file *file)
 {
-	struct file_header header = make_header(file);
+	struct ev5_perf_header header = make_header(file);
 	u64 end = ftello(file->out);
 
 	header.data.size = end - header.data.offset;
 	for (size_t i = 0; i < COUNT_OF(features); i++) {
-		struct section section = {
+		struct ev5_perf_section section = {
 			end + COUNT_OF(features) * sizeof(section) + file->records.count
 		};
 		size_t before = file->records.count;
@@ -368,7 +348,7 @@ static void finish_file(struct ev5_perf_file *file)
 void ev5_perf_close(struct ev5_perf_file *file)
 {
 	/* Also keeps the data from being empty, which perf takes for a killed recorder. */
-	ev5_perf_begin(file, RECORD_FINISHED_ROUND, 0);
+	ev5_perf_begin(file, EV5_PERF_FINISHED_ROUND, 0);
 	ev5_perf_end(file);
 	flush(file);
 	if (!file->is_pipe)

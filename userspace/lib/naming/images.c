@@ -68,15 +68,17 @@ static struct ev5_binary *open_object(struct ev5_profile *profile, const struct 
 {
 	const char *path = ev5_text(profile, object->path);
 	bool is_file = object->kind == EV5_OBJECT_FILE;
-	struct ev5_binary *binary = is_file ? ev5_binary_open(path) : ev5_binary_open_vdso();
+	struct ev5_binary *binary = is_file ? ev5_binary_open(path) : ev5_binary_open_vdso(), *copy = NULL;
 
 	if (binary && is_the_object(profile, object, binary))
 		return binary;
-	if (binary && is_file)
+	if (object->build_id && ev5_is_from_perf(profile))
+		copy = ev5_perf_cached_binary(ev5_text(profile, object->build_id));
+	if (binary && is_file && !copy)
 		ev5_profile_note(profile, "%s is not the file that ran (its %s differs), so it is not used",
 				 path, object->build_id ? "build id" : "size or date");
 	ev5_binary_close(binary);
-	return ev5_debug_by_build_id(ev5_text(profile, object->build_id), "");
+	return copy ?: ev5_debug_by_build_id(ev5_text(profile, object->build_id), "");
 }
 
 struct ev5_binary *ev5_images_binary(struct ev5_images *images, u64 id)

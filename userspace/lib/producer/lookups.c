@@ -2,24 +2,14 @@
 /* What the resolver can ask about the running machine. */
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "producer/client.h"
 #include "producer/procfs.h"
 
-/* A time of the records' clock, as files would have it. */
-static u64 wall_ns(u64 time)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec - (ev5_now() - time);
-}
-
 static u64 date_of(const struct ev5_producer *producer, u64 time)
 {
-	return wall_ns(time);
+	return ev5_date() - (ev5_now() - time);
 }
 
 /*
@@ -29,7 +19,7 @@ static u64 date_of(const struct ev5_producer *producer, u64 time)
 static bool is_mapped_file(const struct ev5_binary *binary, const struct ev5_change *map)
 {
 	return (u32)binary->inode == (u32)map->inode &&
-	       !(map->time && binary->modified > wall_ns(map->time) && binary->modified <= wall_ns(ev5_now()));
+	       !(map->time && binary->modified > date_of(NULL, map->time) && binary->modified <= ev5_date());
 }
 
 /* Frees @place. */

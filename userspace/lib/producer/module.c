@@ -46,9 +46,12 @@ static int place_zoom(struct ev5_client *client)
 	if (!client->producer.is_fed && zoom->end && (s64)zoom->start >= 0)
 		return ev5_misuse_as(EV5_ZOOM_OUTSIDE_KERNEL, "%s is not in the kernel; in processes, name the object",
 				     zoom->name);
-	if ((!strcmp(zoom->name, "kernel") || !strcmp(zoom->name, "[kernel]")) &&
-	    (!ev5_client_is_privileged(client) || !ev5_kernel_text(&zoom->start, &zoom->end)))
-		return ev5_fail("the kernel's addresses are hidden: run as root, and see kernel.kptr_restrict");
+	if (!strcmp(zoom->name, "kernel") || !strcmp(zoom->name, "[kernel]")) {
+		zoom->start = ev5_kallsyms_find("/proc/kallsyms", "_stext");
+		zoom->end = ev5_kallsyms_find("/proc/kallsyms", "_etext");
+		if (!ev5_client_is_privileged(client) || !zoom->start || zoom->end <= zoom->start)
+			return ev5_fail("the kernel's addresses are hidden: run as root, and see kernel.kptr_restrict");
+	}
 	if (zoom->end)
 		client->producer.config.flags |= EV5PROF_CONFIG_RANGES_ONLY;
 	return 0;

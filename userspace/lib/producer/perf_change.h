@@ -4,12 +4,10 @@
 #define EV5_PERF_CHANGE_H
 
 #include <limits.h>
-#include <linux/perf_event.h>
 
+#include "producer/perf_format.h"
 #include "sources/event.h"
 #include "symbols/binary.h"
-
-#define EV5_PERF_BUILD_ID_BYTES	20
 
 /* The layouts are those of linux/perf_event.h. */
 union ev5_perf_record {

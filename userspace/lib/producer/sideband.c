@@ -11,8 +11,6 @@
 #define ROOT_RING_BYTES	(512UL << 10)
 /* A user may lock 516 KiB for each CPU, and needs most of that for perf itself. */
 #define USER_RING_BYTES	(128UL << 10)
-/* PERF_FORMAT_LOST, which is new in Linux 6.0. */
-#define FORMAT_LOST	(1U << 4)
 
 /* What a read of an event gives. */
 struct reading {
@@ -34,7 +32,7 @@ static int open_dummy(pid_t pid, u32 cpu)
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_DUMMY,
 		.sample_type = PERF_SAMPLE_TIME,
-		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | FORMAT_LOST,
+		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | EV5_PERF_FORMAT_LOST,
 		.sample_id_all = 1,
 		.use_clockid = 1,
 		.clockid = CLOCK_MONOTONIC,
@@ -55,7 +53,7 @@ static int open_dummy(pid_t pid, u32 cpu)
 
 	if (fd >= 0 || errno != EINVAL)
 		return (int)fd;
-	attr.read_format &= ~FORMAT_LOST;
+	attr.read_format &= ~EV5_PERF_FORMAT_LOST;
 	return (int)syscall(SYS_perf_event_open, &attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 

@@ -39,6 +39,20 @@ static int compare_names(const struct dirent **a, const struct dirent **b)
 	return strcmp((*a)->d_name, (*b)->d_name);
 }
 
+/* Asked to keep a copy of the kernel, or to use threads, perf makes a folder of its file. */
+static bool list_perf_folder(struct inputs *files, const char *folder)
+{
+	char *path = ev5_format("%s/data", folder);
+	struct stat status;
+	bool has_data = !stat(path, &status) && S_ISREG(status.st_mode);
+
+	if (has_data)
+		*ev5_push(files) = (struct input){ path };
+	else
+		free(path);
+	return has_data;
+}
+
 static int list_series(struct inputs *files, const char *folder)
 {
 	const char *slash = folder[strlen(folder) - 1] == '/' ? "" : "/";
@@ -54,7 +68,7 @@ static int list_series(struct inputs *files, const char *folder)
 		free(entries[i]);
 	}
 	free(entries);
-	return count ? 0 : ev5_fail_as(EV5_NO_SERIES, "the folder %s has no files",
+	return count || list_perf_folder(files, folder) ? 0 : ev5_fail_as(EV5_NO_SERIES, "the folder %s has no files",
 				       folder);
 }
 
@@ -172,8 +186,7 @@ static void free_merger(struct ev5_merger *merger)
 		free(fact->texts.at);
 	free(merger->facts.at);
 	ev5_bucketer_reset(&merger->bucketer);
-	free(merger->profile->indexes[EV5_NODES].slots);
-	merger->profile->indexes[EV5_NODES] = (struct ev5_index){};
+	ev5_profile_drop_indexes(merger->profile);
 	ev5_map_free(&merger->seen);
 }
 

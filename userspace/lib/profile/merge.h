@@ -27,10 +27,6 @@ struct ev5_merged_source {
 	size_t files;
 	u64 shortest_interval;
 	u64 longest_interval;
-	/* Sums over the samples; the last is of their weights' squares. */
-	double samples;
-	double events;
-	double squares;
 };
 
 /* A further path under which an object's build ran. */

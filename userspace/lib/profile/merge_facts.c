@@ -133,7 +133,7 @@ static void join_source(struct ev5_merger *merger, u32 id, const struct ev5_sour
 	if ((source->flags ^ more->flags) & EV5PROF_SOURCE_SYNTHETIC)
 		ev5_profile_note(merger->profile, "%s adds real events to synthetic ones, so its shares mean little; report those files apart",
 				 ev5_text(merger->profile, source->name));
-	source->flags |= more->flags & EV5PROF_SOURCE_SYNTHETIC;
+	source->flags |= more->flags & (EV5PROF_SOURCE_SYNTHETIC | EV5_SOURCE_UNEVEN);
 	source->flags &= more->flags | ~(u64)EV5PROF_SOURCE_JITTER;
 	source->precise_ip = ev5_min(source->precise_ip, more->precise_ip);
 	sum->shortest_interval = sum->files++ ? ev5_min(sum->shortest_interval, more->interval) :

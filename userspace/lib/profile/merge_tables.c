@@ -298,6 +298,12 @@ static void append_rows(struct ev5_merger *merger, struct ev5_part *part, enum e
 	}
 }
 
+/* Its buckets then hide how much its samples differ, and its loader has summed that up. */
+static bool is_uneven(const struct ev5_part *part, u32 source)
+{
+	return ev5_source_at(&part->profile, source)->flags & EV5_SOURCE_UNEVEN;
+}
+
 static void add_samples(struct ev5_merger *merger, const struct ev5_part *part)
 {
 	u64 cycle_ps = ev5_part_number(part, EV5_FACT_CYCLE_PS);
@@ -311,18 +317,18 @@ static void add_samples(struct ev5_merger *merger, const struct ev5_part *part)
 					own->events),
 			part->start_ns + own->ns
 		};
-		struct ev5_merged_source *sum = &merger->merged->sources[bucket.source];
 		double samples = (double)bucket.samples, events = (double)bucket.events;
 
 		if (!bucket.source || !bucket.samples)
 			continue;
 		ev5_bucketer_add(&merger->bucketer, bucket);
-		if (ev5_thread_at(profile, bucket.thread)->flags & EV5_THREAD_IDLE)
-			continue;
-		sum->samples += samples;
-		sum->events += events;
-		sum->squares += events * events / samples;
+		if (!(ev5_thread_at(profile, bucket.thread)->flags & EV5_THREAD_IDLE) && !is_uneven(part, own->source))
+			ev5_weights_add(&profile->weights[bucket.source],
+					(struct ev5_weights){ samples, events, events * events / samples });
 	}
+	for (u32 own = 1; own < ev5_rows(&part->profile, EV5_SOURCES); own++)
+		if (is_uneven(part, own))
+			ev5_weights_add(&profile->weights[part->rows[EV5_SOURCES][own]], part->profile.weights[own]);
 	ev5_bucketer_flush(&merger->bucketer);
 	profile->last_sample_ns = ev5_max(profile->last_sample_ns,
 					  part->start_ns + part->profile.last_sample_ns);

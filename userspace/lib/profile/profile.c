@@ -46,13 +46,20 @@ void ev5_profile_init(struct ev5_profile *profile)
 		ev5_profile_add(profile, table, none);
 }
 
+void ev5_profile_drop_indexes(struct ev5_profile *profile)
+{
+	for (size_t i = 0; i < COUNT_OF(profile->indexes); i++) {
+		free(profile->indexes[i].slots);
+		profile->indexes[i] = (struct ev5_index){};
+	}
+}
+
 void ev5_profile_free(struct ev5_profile *profile)
 {
 	ev5_strings_free(&profile->strings);
 	for (enum ev5_table table = 0; table < EV5_TABLES; table++)
 		free(profile->tables[table].at);
-	free(profile->indexes[EV5_LOCATIONS].slots);
-	free(profile->indexes[EV5_NODES].slots);
+	ev5_profile_drop_indexes(profile);
 	free(profile->buckets.at);
 	*profile = (struct ev5_profile){};
 }

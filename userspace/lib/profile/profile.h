@@ -74,6 +74,11 @@ struct ev5_fact {
 	u64 text;
 };
 
+/* The back end of a profile that was read from perf.data. The fact's text is perf's version. */
+#define EV5_BACKEND_PERF	256
+/* A source's flag: it has no interval, and each sample weighs its own. Its @request is a frequency, or zero. */
+#define EV5_SOURCE_UNEVEN	(1U << 16)
+
 struct ev5_source {
 	u64 name;
 	u64 counted;
@@ -255,6 +260,13 @@ struct ev5_bucket {
 	u64 ns;
 };
 
+/* Sums over samples; the last is of their weights' squares. */
+struct ev5_weights {
+	double samples;
+	double events;
+	double squares;
+};
+
 struct ev5_profile {
 	struct ev5_strings strings;
 	DECLARE_ARRAY(u64) tables[EV5_TABLES];
@@ -265,6 +277,8 @@ struct ev5_profile {
 	u64 last_sample_ns;
 	/* For each source, the samples outside the time that was asked for. */
 	u64 untimely_samples[1 + EV5PROF_COUNTERS];
+	/* Of each source's busy samples, in a merge and in perf's recordings, where they may differ in weight. */
+	struct ev5_weights weights[1 + EV5PROF_COUNTERS];
 };
 
 #define EV5_MAX_COLUMNS	12
@@ -280,6 +294,8 @@ struct ev5_schema {
 extern const struct ev5_schema ev5_schemas[EV5_TABLES];
 
 void ev5_profile_init(struct ev5_profile *profile);
+/* Frees what only ev5_profile_intern() needs. */
+void ev5_profile_drop_indexes(struct ev5_profile *profile);
 void ev5_profile_free(struct ev5_profile *profile);
 /* Returns the new row's index. Pointers into that table become stale. */
 u64 ev5_profile_add(struct ev5_profile *profile, enum ev5_table table, const void *row);
@@ -295,6 +311,16 @@ __printf(3, 0) const char *ev5_profile_note_list(struct ev5_profile *profile, en
 						 const char *format, va_list args);
 
 void ev5_account_add(struct ev5_account *sum, const struct ev5_account *account);
+
+static inline bool ev5_is_from_perf(const struct ev5_profile *profile)
+{
+	return ev5_profile_fact(profile, EV5_FACT_BACKEND)->number == EV5_BACKEND_PERF;
+}
+
+static inline void ev5_weights_add(struct ev5_weights *sum, struct ev5_weights more)
+{
+	*sum = (struct ev5_weights){ sum->samples + more.samples, sum->events + more.events, sum->squares + more.squares };
+}
 
 static inline u64 ev5_account_lost(const struct ev5_account *account)
 {

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <zstd.h>
 
+#include "base/bytes.h"
 #include "profile/buckets.h"
 #include "profile/file.h"
 
@@ -18,13 +19,6 @@
 #define FREE_SAMPLES		(1U << 21)
 #define SAMPLES_PER_BYTE	256
 #define STRING_OVERHEAD		96
-
-/* Once it has run off its end it yields zeroes, and @bad stays set. */
-struct cursor {
-	const u8 *next;
-	const u8 *end;
-	bool bad;
-};
 
 struct reader {
 	FILE *file;
@@ -47,7 +41,7 @@ struct reader {
 
 enum chunk_result { CHUNK_WHOLE, CHUNK_NONE, CHUNK_CUT, CHUNK_DAMAGED };
 
-static inline u64 take_number(struct cursor *cursor)
+static inline u64 take_number(struct ev5_cursor *cursor)
 {
 	u64 number = 0;
 
@@ -62,16 +56,9 @@ static inline u64 take_number(struct cursor *cursor)
 	return 0;
 }
 
-static struct cursor take_counted(struct cursor *cursor)
+static struct ev5_cursor take_counted(struct ev5_cursor *cursor)
 {
-	u64 count = take_number(cursor);
-	const u8 *start = cursor->next;
-
-	if (count > (size_t)(cursor->end - start))
-		cursor->bad = true;
-	else
-		cursor->next += count;
-	return (struct cursor){ start, cursor->next, cursor->bad };
+	return ev5_take(cursor, take_number(cursor), 1);
 }
 
 static bool has_room(struct reader *reader, u64 more_bytes)
@@ -86,10 +73,10 @@ static bool has_room(struct reader *reader, u64 more_bytes)
 	return !reader->is_too_large;
 }
 
-static bool read_strings(struct reader *reader, struct cursor *entry)
+static bool read_strings(struct reader *reader, struct ev5_cursor *entry)
 {
 	while (entry->next < entry->end && !entry->bad) {
-		struct cursor bytes = take_counted(entry);
+		struct ev5_cursor bytes = take_counted(entry);
 		char *text;
 
 		if (!has_room(reader, bytes.end - bytes.next + STRING_OVERHEAD))
@@ -102,11 +89,11 @@ static bool read_strings(struct reader *reader, struct cursor *entry)
 }
 
 /* Reads columns into rows of @width words: extra ones are dropped, missing ones zero. */
-static size_t read_columns(struct reader *reader, struct cursor *entry, size_t width)
+static size_t read_columns(struct reader *reader, struct ev5_cursor *entry, size_t width)
 {
 	u64 count = take_number(entry), columns = take_number(entry);
 	/* A copy can stay in registers. */
-	struct cursor cursor = *entry;
+	struct ev5_cursor cursor = *entry;
 	u64 *words;
 
 	if (!count || count > MAX_ROWS_PER_ENTRY || !columns ||
@@ -139,7 +126,7 @@ static bool take_depth(struct reader *reader, const struct ev5_node *node)
 	return depth <= MAX_STACK_DEPTH;
 }
 
-static bool read_rows(struct reader *reader, struct cursor *entry, enum ev5_table table)
+static bool read_rows(struct reader *reader, struct ev5_cursor *entry, enum ev5_table table)
 {
 	const struct ev5_schema *schema = &ev5_schemas[table];
 	size_t count = read_columns(reader, entry, schema->width);
@@ -165,7 +152,7 @@ static bool read_rows(struct reader *reader, struct cursor *entry, enum ev5_tabl
 	return count;
 }
 
-static bool read_samples(struct reader *reader, struct cursor *entry)
+static bool read_samples(struct reader *reader, struct ev5_cursor *entry)
 {
 	struct ev5_profile *profile = reader->profile;
 	u64 source = take_number(entry), cpu = take_number(entry);
@@ -190,13 +177,13 @@ static bool read_samples(struct reader *reader, struct cursor *entry)
 	return count && has_room(reader, 0);
 }
 
-static bool read_entries(struct reader *reader, struct cursor chunk)
+static bool read_entries(struct reader *reader, struct ev5_cursor chunk)
 {
 	bool sound = true;
 
 	while (sound && chunk.next < chunk.end) {
 		u64 tag = take_number(&chunk);
-		struct cursor entry = take_counted(&chunk);
+		struct ev5_cursor entry = take_counted(&chunk);
 
 		if (chunk.bad)
 			sound = false;
@@ -230,7 +217,7 @@ static enum chunk_result read_chunk(struct reader *reader, FILE *file, u64 *offs
 	plain = reader->plain.at;
 	if (ZSTD_decompressDCtx(reader->zstd, plain, header.plain_bytes, reader->stored.at,
 				header.stored_bytes) != header.plain_bytes ||
-	    !read_entries(reader, (struct cursor){ plain, plain + header.plain_bytes }))
+	    !read_entries(reader, (struct ev5_cursor){ plain, plain + header.plain_bytes }))
 		return CHUNK_DAMAGED;
 	*offset = reader->bytes_read;
 	return CHUNK_WHOLE;

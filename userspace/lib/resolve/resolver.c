@@ -15,7 +15,10 @@ static void load_sample(struct ev5_resolver *resolver, const struct ev5_run *run
 			const struct ev5prof_sample *sample)
 {
 	u64 ns = sample->header.time - ev5_min(resolver->producer->start_ns, sample->header.time);
+	double events = (double)sample->events;
 
+	if (!(sample->flags & EV5PROF_SAMPLE_IDLE))
+		ev5_weights_add(&resolver->profile->weights[run->source], (struct ev5_weights){ 1, events, events * events });
 	resolver->profile->last_sample_ns = ev5_max(resolver->profile->last_sample_ns, ns);
 	ev5_bucketer_admit(&resolver->bucketer,
 			   (struct ev5_bucket){ node, thread, run->cpu, run->source, 1, sample->events, ns });

@@ -109,8 +109,10 @@ static int check_sources(const struct ev5_session *session)
 
 int ev5_session_finish(struct ev5_session *session)
 {
-	if (!session->resolver.writer)
+	if (!session->resolver.writer) {
+		ev5_resolver_store_accounts(&session->resolver);
 		return check_sources(session);
+	}
 	/* The samples first: they are safe then, whatever happens while naming. */
 	return write_all_but_names(session) ?: ev5_session_write_names(session) ?: check_sources(session);
 }

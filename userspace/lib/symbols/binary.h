@@ -62,6 +62,9 @@ void ev5_hex(char *text, const void *bytes, size_t count);
 /* Looks below @root, which may be "", and then below this process's root. */
 struct ev5_binary *ev5_binary_debug(struct ev5_binary *binary, const char *root);
 struct ev5_binary *ev5_debug_by_build_id(const char *build_id, const char *root);
+/* perf keeps a copy of each file that it has seen, by its build id. The path is to be freed. */
+char *ev5_perf_cache_path(const char *build_id, const char *name);
+struct ev5_binary *ev5_perf_cached_binary(const char *build_id);
 Dwarf *ev5_binary_dwarf(struct ev5_binary *binary);
 
 #endif

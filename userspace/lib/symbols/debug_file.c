@@ -79,6 +79,27 @@ struct ev5_binary *ev5_debug_by_build_id(const char *build_id, const char *root)
 	return debug;
 }
 
+char *ev5_perf_cache_path(const char *build_id, const char *name)
+{
+	const char *folder = secure_getenv("PERF_BUILDID_DIR");
+
+	return ev5_format("%s%s/.build-id/%.2s/%s/%s", folder ?: secure_getenv("HOME") ?: "", folder ? "" : "/.debug",
+			  build_id, build_id + strnlen(build_id, 2), name);
+}
+
+struct ev5_binary *ev5_perf_cached_binary(const char *build_id)
+{
+	const struct proof proof = { build_id };
+	struct ev5_binary *binary = try_path(&proof, ev5_perf_cache_path(build_id, "elf")) ?:
+				    try_path(&proof, ev5_perf_cache_path(build_id, "vdso"));
+
+	if (binary) {
+		binary->lacks_code = false;
+		binary->debug_sought = false;
+	}
+	return binary;
+}
+
 static struct ev5_binary *follow_link(const struct ev5_binary *binary, const char *root)
 {
 	u32 checksum;

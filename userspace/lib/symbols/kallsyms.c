@@ -3,6 +3,9 @@
  * The running kernel's functions. kallsyms has no sizes, so a function ends at the
  * next symbol, and never beyond the kernel's text or its own module.
  */
+#include <fcntl.h>
+
+#include "base/quantity.h"
 #include "symbols/symtab.h"
 
 struct module {
@@ -112,24 +115,34 @@ static void add_line(struct ev5_symtab *symtab, char *line, const struct modules
 		range->module = ev5_copy(module->name);
 }
 
-bool ev5_kernel_text(u64 *start, u64 *end)
+u64 ev5_kallsyms_find(const char *path, const char *symbol)
 {
-	FILE *file = fopen("/proc/kallsyms", "re");
+	int fd = ev5_open_regular(AT_FDCWD, path, 0);
+	FILE *file = fd < 0 ? NULL : ev5_allocated(fdopen(fd, "r"));
+	struct ev5_words ending = ev5_words(" %s\n", symbol);
 	char line[1024];
+	bool found = false;
 
-	*start = 0;
-	*end = 0;
-	while (file && !*end && fgets(line, sizeof(line), file)) {
-		const char *name = strrchr(line, ' ') ?: "";
-
-		if (!strcmp(name, " _stext\n"))
-			*start = strtoull(line, NULL, 16);
-		else if (!strcmp(name, " _etext\n"))
-			*end = strtoull(line, NULL, 16);
-	}
+	while (file && !found && fgets(line, sizeof(line), file))
+		found = !strcmp(strrchr(line, ' ') ?: "", ending.text);
 	if (file)
 		fclose(file);
-	return *start && *start < *end;
+	return found ? strtoull(line, NULL, 16) : 0;
+}
+
+void ev5_running_build_id(char *build_id)
+{
+	/* A note is three words, and then its name and its content, each in whole words. */
+	u32 notes[1024] = {}, *next = notes;
+	const u32 *end = notes + COUNT_OF(notes) - 1;
+
+	ev5_read_file((char *)notes, sizeof(notes), "/sys/kernel/notes");
+	*build_id = '\0';
+	while (next + 4 < end && next[0] && (u64)next[0] + next[1] < (end - next - 4) * sizeof(u32)) {
+		if (next[2] == NT_GNU_BUILD_ID && next[0] == sizeof("GNU") && !memcmp(next + 3, "GNU", sizeof("GNU")))
+			ev5_hex(build_id, next + 4, next[1]);
+		next += 3 + (next[0] + 3) / 4 + (next[1] + 3) / 4;
+	}
 }
 
 static bool wants_a_module(const struct sieve *sieve, const struct modules *modules)

@@ -59,8 +59,10 @@ size_t ev5_symtab_load_jit(struct ev5_symtab *symtab, FILE *map);
 /* A part of ev5_symtab_load_elf(). */
 void ev5_symtab_add_plt(struct ev5_symtab *symtab, struct ev5_binary *binary);
 
-/* The running kernel's own code, without its modules. False if it hides its addresses. */
-bool ev5_kernel_text(u64 *start, u64 *end);
+/* A symbol's address in a file like /proc/kallsyms. Zero if it lacks it, or hides it. */
+u64 ev5_kallsyms_find(const char *path, const char *symbol);
+/* The running kernel's, into EV5_BUILD_ID_TEXT bytes; empty if it has none. */
+void ev5_running_build_id(char *build_id);
 
 /* To be freed. C++ and Rust names come out as in their source, others as they are. */
 char *ev5_demangle(const char *name);
