@@ -17,7 +17,7 @@ CFLAGS += -O2 -g -Wall
 LDLIBS += -pthread
 
 TEST_GEN_PROGS := $(basename $(notdir $(wildcard device/*.c)))
-TEST_PROGS := $(filter-out tool/lib.sh tool/assert.sh,$(wildcard tool/*.sh))
+TEST_PROGS := $(filter-out tool/lib.sh tool/assert.sh tool/witness.sh,$(wildcard tool/*.sh))
 TEST_GEN_FILES := ktap_helpers.sh shares shares-fixed shares-nofp lockstep family loader \
 	frames calls jit lines timed split napper mapper first.so second.so
 LINKERS := bfd lld mold

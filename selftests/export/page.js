@@ -232,6 +232,17 @@ const TESTS = {
 		assert.match(await tipAt(1, 0.5), /^level_1000 /);
 	},
 
+	async margins_are_those_of_the_shared_table() {
+		const table = fs.readFileSync(`${__dirname}/../data/margins.tsv`, "utf8").match(/^[0-9].*/gm);
+
+		await open("plain");
+		assert.ok(table.length);
+		for (const [samples, some, wanted] of table.map(line => line.split("\t").map(Number)))
+			assert.equal(await browser.call((all, weight) => window.eval("Profile").prototype.margin.call({
+				columns: [{ effectiveSamples: all }], percent: () => 100 * weight / all,
+			}, 0, weight).toFixed(4), samples, some), wanted.toFixed(4));
+	},
+
 	async a_hundred_thousand_stacks_work() {
 		await browser.send("Performance.enable", { timeDomain: "threadTicks" });
 		await timed("load", () => open("wide"));

@@ -4,6 +4,8 @@
 
 # shellcheck source=selftests/tool/lib.sh
 . "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/tool/witness.sh
+. "$SELFTESTS/tool/witness.sh"
 
 PYTHON=(/usr/bin/python3 -S -c '
 import json, re
@@ -74,24 +76,9 @@ test_stacks_of_redis_reach_their_entry_point() {
 	holds '.[0] | total("lrangeCommand") > 30'
 }
 
-# The C library has several names for many functions, and the two tools choose differently.
-list_aliases() {
-	local library id
-
-	library=$(ldd /usr/bin/python3 | awk '$1 ~ /^libc\.so/ { print $3 }')
-	id=$(readelf -n "$library" | awk '/Build ID/ { print $3 }')
-	{
-		nm -D --defined-only "$library"
-		nm --defined-only "/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug" 2>/dev/null || :
-	} | awk '{ sub(/@.*/, "", $3); printf "%s\"%s\": \"%s\"", (NR > 1 ? "," : "{"), $3, $1 }
-		END { print "}" }' >addresses.json
-}
-
 compare_with_perf() {
 	guest perf record -q -e cpu-clock:u -c 65536 -o perf.data -- "$@" >/dev/null
-	perf report -q -i perf.data --stdio --no-demangle -F sample,dso,sym -t $'\t' 2>/dev/null |
-		jq -Rs '[split("\n")[] | split("\t") | select(length == 3) | map(gsub("^ +| +$"; "")) |
-			{ samples: (.[0] | tonumber), object: .[1], symbol: .[2][4:] }]' >perf.json
+	perfs_rows
 	record --user "$@" >/dev/null
 	report
 	jq -f "$SELFTESTS/tool/agreement.jq" --slurpfile perf perf.json \
@@ -108,6 +95,17 @@ test_the_top_ten_functions_agree_with_perf() {
 	# shellcheck disable=SC2016
 	compare_with_perf bash -c 'for ((i = 0; i < 6000; i++)); do text=${i//1/one}$((i * i)); done'
 	compare_with_perf jq -n '[range(20000) | { key: tostring, value: . }] | from_entries | length'
+}
+
+test_a_recorder_that_lacks_memory_fails_and_leaves_nothing_running() {
+	load_exact
+	guest "$WORK/embedder" starved >report.json
+	cat report.json
+	holds '.errors > 50'
+	same "$(ls)" $'ev5prof.data\nev5prof.data.old\nreport.json'
+	! is_running time || fail "the source still runs"
+	report
+	holds '.complete and .rows[0].symbol == "inside"'
 }
 
 run_tests "$@"

@@ -30,6 +30,29 @@ static void aggregation_and_ambiguity_are_told(void **state)
 	assert_says("--time is coarse in an aggregated profile: its samples");
 }
 
+static void margins_are_those_of_the_shared_table(void **state)
+{
+	FILE *table = fopen(SELFTESTS "/data/margins.tsv", "re");
+	struct ev5_view view = {};
+	size_t rows = 0;
+	char line[256];
+	double wanted;
+	u64 some;
+
+	ev5_profile_init(&view.profile);
+	ev5_profile_add(&view.profile, EV5_SOURCES, &(struct ev5_source){});
+	while (fgets(line, sizeof(line), table)) {
+		if (sscanf(line, "%llu %llu %lf", &view.sums[1].samples, &some, &wanted) != 3)
+			continue;
+		view.sums[1].events = view.sums[1].samples;
+		assert_float_equal(ev5_margin(&view, 1, (struct ev5_share){ some, some }), wanted, 1e-4);
+		rows++;
+	}
+	assert_true(rows);
+	ev5_view_close(&view);
+	fclose(table);
+}
+
 static void a_bucket_shows_no_instruction(void **state)
 {
 	struct ev5_binary *self = ev5_binary_open("/proc/self/exe");
@@ -114,6 +137,7 @@ static void a_borrowed_profile_comes_back_as_it_was(void **state)
 	ev5_profile_free(&profile);
 }
 
-RUN_TESTS(IN_FOLDER(aggregation_and_ambiguity_are_told), IN_FOLDER(a_bucket_shows_no_instruction),
+RUN_TESTS(T(margins_are_those_of_the_shared_table),
+	  IN_FOLDER(aggregation_and_ambiguity_are_told), IN_FOLDER(a_bucket_shows_no_instruction),
 	  IN_FOLDER(a_zoom_knows_no_cpus), IN_FOLDER(ignoring_threads_still_filters_them),
 	  IN_FOLDER(a_borrowed_profile_comes_back_as_it_was))

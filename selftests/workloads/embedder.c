@@ -13,6 +13,7 @@
 
 #include <libev5prof.h>
 
+#include "../starve.h"
 #include "spin.h"
 
 #define check(truth)								\
@@ -157,6 +158,39 @@ static void retry(void)
 	inside(20 * MS);
 }
 
+/* Returns whether it has made a profile. */
+static bool record_briefly(void)
+{
+	int err, cause;
+
+	recorder = ev5prof_recorder_new("ev5prof.data");
+	err = !recorder || ev5prof_recorder_add_source(recorder, "time@0") ||
+	      ev5prof_recorder_set_stacks(recorder, EV5PROF_STACKS_AUTO) || ev5prof_recorder_start(recorder);
+	if (!err) {
+		inside(MS);
+		err = ev5prof_recorder_stop(recorder);
+	}
+	cause = errno;
+	ev5prof_recorder_free(recorder);
+	recorder = NULL;
+	check(!err || (cause == ENOMEM && strstr(ev5prof_error(), "memory")) ||
+	      (cause == EAGAIN && strstr(ev5prof_error(), "thread")));
+	return !err;
+}
+
+/* Prints how many allocations failed, and how many errors that gave. */
+static void starved(void)
+{
+	int failures = -1, errors = 0;
+
+	for (; !starving; failures++) {
+		starving = true;
+		errors += !record_briefly();
+	}
+	starving = false;
+	printf("{ \"failures\": %d, \"errors\": %d }\n", failures, errors);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -165,7 +199,7 @@ int main(int argc, char **argv)
 	} scenes[] = {
 		{ "sources", sources }, { "regions", regions }, { "threads", threads },
 		{ "signals", signals }, { "full-file", full_file }, { "forks", forks },
-		{ "retry", retry },
+		{ "retry", retry }, { "starved", starved },
 	};
 
 	for (size_t i = 0; argc == 2 && i < sizeof(scenes) / sizeof(*scenes); i++) {

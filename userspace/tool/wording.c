@@ -30,6 +30,7 @@ static const struct {
 	[EV5_RING_FULL] = { "; try a larger --ring or a longer interval" },
 	[EV5_COARSE_TIME] = { .before = "--time is coarse in an aggregated profile: " },
 	[EV5_NO_BINARY] = { "; name one with --exe" },
+	[EV5_UNPROVEN_BINARY] = { "; if it is, name it with --exe" },
 	[EV5_NO_STACKS] = { ": record it with -g or --stacks dwarf" },
 	[EV5_NO_VALUES] = { ": record it with --values" },
 	[EV5_SOME_WITHOUT_VALUES] = { ", or lacked --values" },

@@ -180,7 +180,7 @@ static struct ev5_gate judge_shares(const struct ev5_diff *diff, struct total to
 	if (!diff->doubt || total.growth <= percent || total.lowest <= 0)
 		return (struct ev5_gate){ EV5_GATE_PASSED };
 	ev5_set_error(false, "the shares held and the cost grew by %.0f%%, but %s", total.growth, diff->doubt);
-	ev5_blame(EV5_BASIS_IN_DOUBT, "");
+	ev5_set_cause(EV5_BASIS_IN_DOUBT, "");
 	return gate_of(EV5_GATE_UNDECIDED, NULL, "%s", ev5_error());
 }
 

@@ -33,16 +33,22 @@ double ev5_percent(const struct ev5_view *view, u32 source, struct ev5_share sha
 	return share.events ? 100.0 * (double)share.events / (double)view->sums[source].events : 0;
 }
 
+/* Samples of unequal weight tell less: this is Kish's effective number of them. */
+double ev5_effective_samples(const struct ev5_view *view, u32 source)
+{
+	const struct ev5_weights *weights = &view->profile.weights[source];
+	double samples = (double)view->sums[source].samples;
+
+	if (ev5_view_has_one_interval(view, source) || !weights->squares)
+		return samples;
+	return samples * weights->events * weights->events / (weights->samples * weights->squares);
+}
+
 /* Wilson's interval, which unlike the normal one does not vanish at 0% and 100%. */
 double ev5_margin(const struct ev5_view *view, u32 source, struct ev5_share share)
 {
-	const struct ev5_weights *weights = &view->profile.weights[source];
-	double n = (double)view->sums[source].samples;
-	double p = ev5_percent(view, source, share) / 100;
+	double n = ev5_effective_samples(view, source), p = ev5_percent(view, source, share) / 100;
 
-	/* Samples of unequal weight tell less: this is Kish's effective number of them. */
-	if (!ev5_view_has_one_interval(view, source) && weights->squares)
-		n *= weights->events * weights->events / (weights->samples * weights->squares);
 	return 100 * Z_95 * sqrt(n * p * (1 - p) + Z_95 * Z_95 / 4) / (n + Z_95 * Z_95);
 }
 

@@ -90,6 +90,7 @@ void ev5_report_print_briefly(struct ev5_report *report, FILE *out);
 void ev5_report_print_json(struct ev5_report *report, FILE *out);
 
 double ev5_percent(const struct ev5_view *view, u32 source, struct ev5_share share);
+double ev5_effective_samples(const struct ev5_view *view, u32 source);
 /* Half the width of the share's 95% confidence interval, in points. */
 double ev5_margin(const struct ev5_view *view, u32 source, struct ev5_share share);
 /* Not finite where the divisor has no samples. A NULL @row means all of them. */

@@ -171,6 +171,7 @@ static int spawn(struct ev5prof_recorder *recorder)
 	pthread_sigmask(SIG_SETMASK, &all, &old);
 	cause = pthread_create(&recorder->thread, NULL, work, recorder);
 	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	errno = cause;
 	return cause ? ev5_fail("cannot create the recorder's thread: %s", strerror(cause)) : 0;
 }
 

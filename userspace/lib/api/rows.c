@@ -124,6 +124,10 @@ static int label(void *context)
 
 	row->labels = ev5_allocated(json_object_new_object());
 	ev5_row_describe(row->report, row->row, NULL, row->labels);
+	/* A number becomes text when it is first asked for, and json-c does not tell if that fails. */
+	json_object_object_foreach(row->labels, name, value)
+		if (json_object_is_type(value, json_type_int))
+			ev5_json_text(row->labels, name, ev5_words("%lu", json_object_get_uint64(value)).text);
 	return 0;
 }
 

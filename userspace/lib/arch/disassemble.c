@@ -21,9 +21,9 @@ size_t ev5_capstone_open(u64 machine)
 	csh handle = 0;
 
 	if (machine == EM_AARCH64)
-		cs_open(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, &handle);
+		ev5_unless_starved(!cs_open(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, &handle));
 	else if (is_x86(machine))
-		cs_open(CS_ARCH_X86, machine == EM_386 ? CS_MODE_32 : CS_MODE_64, &handle);
+		ev5_unless_starved(!cs_open(CS_ARCH_X86, machine == EM_386 ? CS_MODE_32 : CS_MODE_64, &handle));
 	return handle;
 }
 
@@ -54,7 +54,8 @@ cs_insn *ev5_capstone_decode(size_t handle, const struct ev5_code *code, u64 add
 	struct ev5_vector_form form = vector_form(code);
 	cs_insn *decoded;
 
-	if (form.is_hard || !code->available || !cs_disasm(handle, code->bytes, code->available, address, 1, &decoded))
+	if (form.is_hard || !code->available ||
+	    !ev5_unless_starved(cs_disasm(handle, code->bytes, code->available, address, 1, &decoded)))
 		return NULL;
 	if (!form.length || decoded->size == form.length)
 		return decoded;

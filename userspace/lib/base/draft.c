@@ -133,10 +133,10 @@ int ev5_draft_open(struct ev5_draft *draft, const char *path)
 {
 	bool is_dash = !strcmp(path, "-");
 
-	*draft = (struct ev5_draft){};
-	if (!is_dash && ev5_path_follow(&draft->end, path))
-		return -1;
-	if (is_dash || is_stream(&draft->end)) {
+	*draft = (struct ev5_draft){ ev5_copy(is_dash ? "standard output" : path) };
+	if (!is_dash && ev5_path_follow(&draft->end, path)) {
+		draft->fd = -1;
+	} else if (is_dash || is_stream(&draft->end)) {
 		draft->fd = is_dash ? open_standard_output() : open_stream(&draft->end, path);
 		ev5_path_close(&draft->end);
 	} else {
@@ -145,9 +145,9 @@ int ev5_draft_open(struct ev5_draft *draft, const char *path)
 	if (draft->fd < 0) {
 		ev5_path_close(&draft->end);
 		free(draft->name);
+		free(draft->path);
 		return -1;
 	}
-	draft->path = ev5_copy(is_dash ? "standard output" : path);
 	return 0;
 }
 

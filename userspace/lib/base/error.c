@@ -26,11 +26,10 @@ void ev5_set_error(bool misuse, const char *format, ...)
 	errno = cause;
 }
 
-int ev5_blame(enum ev5_cause cause, const char *subject)
+void ev5_set_cause(enum ev5_cause cause, const char *subject)
 {
 	if (ev5_front.word)
 		ev5_front.word(cause, subject, message, sizeof(message));
-	return -1;
 }
 
 const char *ev5_error(void)

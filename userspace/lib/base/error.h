@@ -51,6 +51,7 @@ enum ev5_cause {
 	EV5_RING_FULL,
 	EV5_COARSE_TIME,
 	EV5_NO_BINARY,
+	EV5_UNPROVEN_BINARY,
 	EV5_NO_STACKS,
 	EV5_NO_VALUES,
 	EV5_SOME_WITHOUT_VALUES,
@@ -79,16 +80,17 @@ struct ev5_front {
 extern struct ev5_front ev5_front;
 
 __printf(2, 3) void ev5_set_error(bool misuse, const char *format, ...);
-/* Gives the current error its cause. Returns -1. */
-int ev5_blame(enum ev5_cause cause, const char *subject);
+void ev5_set_cause(enum ev5_cause cause, const char *subject);
 const char *ev5_error(void);
 bool ev5_error_is_misuse(void);
 
 #define ev5_fail(...)		(ev5_set_error(false, __VA_ARGS__), -1)
-#define ev5_fail_as(cause, ...)	(ev5_set_error(false, __VA_ARGS__), ev5_blame(cause, ""), -1)
+#define ev5_fail_as(cause, ...)	(ev5_set_error(false, __VA_ARGS__), ev5_blame(cause, ""))
 /* Like those two, where the caller's request was malformed. */
 #define ev5_misuse(...)		(ev5_set_error(true, __VA_ARGS__), -1)
-#define ev5_misuse_as(cause, ...) (ev5_set_error(true, __VA_ARGS__), ev5_blame(cause, ""), -1)
+#define ev5_misuse_as(cause, ...) (ev5_set_error(true, __VA_ARGS__), ev5_blame(cause, ""))
+/* Gives the current error its cause. */
+#define ev5_blame(cause, subject) (ev5_set_cause(cause, subject), -1)
 
 /* Cheap enough to call for every item of long work. */
 static inline void ev5_progress(const char *doing, u64 done, u64 total)

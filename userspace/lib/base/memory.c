@@ -4,7 +4,9 @@
 #include "base/util.h"
 
 /* The innermost attempt of this thread. */
-static __thread jmp_buf *way_out;
+static __thread struct attempt {
+	jmp_buf start;
+} *way_out;
 
 static int fail_for_memory(void)
 {
@@ -23,11 +25,11 @@ void *ev5_try_alloc(size_t size)
 
 int ev5_attempt(int (*work)(void *context), void *context)
 {
-	jmp_buf here, *outer = way_out;
+	struct attempt here, *outer = way_out;
 	int result;
 
 	way_out = &here;
-	if (setjmp(here))
+	if (setjmp(here.start))
 		result = fail_for_memory();
 	else
 		result = work(context);
@@ -38,7 +40,7 @@ int ev5_attempt(int (*work)(void *context), void *context)
 void ev5_out_of_memory(void)
 {
 	if (way_out)
-		longjmp(*way_out, 1);
+		longjmp(way_out->start, 1);
 	if (ev5_front.out_of_memory)
 		ev5_front.out_of_memory();
 	__builtin_trap();

@@ -172,21 +172,26 @@ static struct json_object *json_string(const char *text)
 	struct json_object *string = json_object_new_string(escaped);
 
 	free(escaped);
-	return string;
+	return ev5_allocated(string);
 }
 
-/* With no @key, @object is an array. A NULL @text is null. */
+/* With no @key, @object is an array. */
+static struct json_object *add(struct json_object *object, const char *key, struct json_object *value)
+{
+	if (key ? json_object_object_add(object, key, value) : json_object_array_add(object, value))
+		ev5_out_of_memory();
+	return value;
+}
+
+/* A NULL @text is null. */
 void ev5_json_text(struct json_object *object, const char *key, const char *text)
 {
-	if (key)
-		json_object_object_add(object, key, text ? json_string(text) : NULL);
-	else
-		json_object_array_add(object, json_string(text));
+	add(object, key, text ? json_string(text) : NULL);
 }
 
 void ev5_json_count(struct json_object *object, const char *key, u64 count)
 {
-	json_object_object_add(object, key, json_object_new_uint64(count));
+	add(object, key, ev5_allocated(json_object_new_uint64(count)));
 }
 
 void ev5_json_real(struct json_object *object, const char *key, double real)
@@ -194,13 +199,12 @@ void ev5_json_real(struct json_object *object, const char *key, double real)
 	char text[32];
 
 	snprintf(text, sizeof(text), "%.9g", real);
-	json_object_object_add(object, key,
-			       isfinite(real) ? json_object_new_double_s(real, text) : NULL);
+	add(object, key, isfinite(real) ? ev5_allocated(json_object_new_double_s(real, text)) : NULL);
 }
 
 void ev5_json_flag(struct json_object *object, const char *key, bool flag)
 {
-	json_object_object_add(object, key, json_object_new_boolean(flag));
+	add(object, key, ev5_allocated(json_object_new_boolean(flag)));
 }
 
 /* As text, since most readers of JSON keep only 53 bits of a number. */
@@ -214,18 +218,12 @@ void ev5_json_address(struct json_object *object, const char *key, u64 address)
 
 struct json_object *ev5_json_array(struct json_object *object, const char *key)
 {
-	struct json_object *array = json_object_new_array();
-
-	json_object_object_add(object, key, array);
-	return array;
+	return add(object, key, ev5_allocated(json_object_new_array()));
 }
 
 struct json_object *ev5_json_item(struct json_object *array)
 {
-	struct json_object *item = json_object_new_object();
-
-	json_object_array_add(array, item);
-	return item;
+	return add(array, NULL, ev5_allocated(json_object_new_object()));
 }
 
 void ev5_json_print(FILE *out, struct json_object *object)

@@ -175,6 +175,7 @@ static void describe_column(struct json_object *json, const struct column *colum
 	ev5_header_json(view, run);
 	view->source = chosen;
 	json_object_object_add(json, "run", run);
+	ev5_json_real(json, "effectiveSamples", ev5_effective_samples(view, column->source));
 	ev5_json_flag(json, "isTime", ev5_source_is_time(view, column->source));
 	ev5_json_flag(json, "hasStacks", view->has_stacks);
 }

@@ -48,6 +48,12 @@ struct ev5_image *ev5_image_of(struct ev5_images *images, u64 object)
 	return &images->by_object.at[object];
 }
 
+/* Such as a file that perf has told only by its path, on another machine. */
+static bool has_no_identity(const struct ev5_object *object)
+{
+	return object->kind == EV5_OBJECT_FILE && !object->build_id && !object->size;
+}
+
 static bool is_the_object(const struct ev5_profile *profile, const struct ev5_object *object,
 			  const struct ev5_binary *binary)
 {
@@ -59,7 +65,9 @@ static bool is_the_object(const struct ev5_profile *profile, const struct ev5_ob
 static struct ev5_binary *find_offered(struct ev5_images *images, const struct ev5_object *object)
 {
 	ev5_each(binary, &images->offered)
-		if (object->kind == EV5_OBJECT_TRACE || is_the_object(images->profile, object, *binary))
+		if (object->kind == EV5_OBJECT_TRACE || is_the_object(images->profile, object, *binary) ||
+		    (has_no_identity(object) &&
+		     !strcmp(basename((*binary)->path), basename(ev5_text(images->profile, object->path)))))
 			return *binary;
 	return NULL;
 }
@@ -74,7 +82,10 @@ static struct ev5_binary *open_object(struct ev5_profile *profile, const struct 
 		return binary;
 	if (object->build_id && ev5_is_from_perf(profile))
 		copy = ev5_perf_cached_binary(ev5_text(profile, object->build_id));
-	if (binary && is_file && !copy)
+	if (binary && has_no_identity(object))
+		ev5_profile_note_as(profile, EV5_UNPROVEN_BINARY, "nothing shows that %s is the file that ran, so it is not used",
+				    path);
+	else if (binary && is_file && !copy)
 		ev5_profile_note(profile, "%s is not the file that ran (its %s differs), so it is not used",
 				 path, object->build_id ? "build id" : "size or date");
 	ev5_binary_close(binary);

@@ -183,7 +183,7 @@ static void account_for_events(struct ev5_perf_reader *reader)
 		if (event->left_out)
 			ev5_profile_note_as(&reader->producer.head, EV5_TOO_MANY_SOURCES,
 					    "%s is left out with its %llu samples, as %d sources are shown at most",
-					    event->name.text, event->left_out, EV5PROF_COUNTERS);
+					    ev5_perf_name_of(event).text, event->left_out, EV5PROF_COUNTERS);
 	}
 	if (unassigned)
 		ev5_profile_note(&reader->producer.head, "perf lost %llu records beside those of the sources", unassigned);

@@ -94,6 +94,8 @@ char *ev5_perf_build_id(struct ev5_perf_reader *reader, const char *path);
 
 /* perf_sources.c: gives the producer its sources, facts and traits. */
 int ev5_perf_describe(struct ev5_perf_reader *reader, const char *wanted);
+/* As perf calls it. */
+struct ev5_words ev5_perf_name_of(const struct ev5_perf_event *event);
 
 /* perf_samples.c. Those that return a bool give false for a malformed record. */
 bool ev5_perf_take_sample(struct ev5_perf_reader *reader, const struct ev5_perf_item *item);

@@ -224,7 +224,7 @@ static u64 *put_words(u64 *next, struct ev5_cursor words, size_t limit)
 {
 	size_t count = ev5_min(ev5_left(words) / WORD, limit);
 
-	return count ? mempcpy(next, words.next, count * WORD) : next;
+	return words.next ? mempcpy(next, words.next, count * WORD) : next;
 }
 
 static u64 *put_part(u64 *next, enum ev5prof_part_type type, size_t length)

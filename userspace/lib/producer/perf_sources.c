@@ -21,7 +21,7 @@ static bool takes_samples(const struct perf_event_attr *attr)
 	return attr->sample_period || attr->sample_type & PERF_SAMPLE_READ;
 }
 
-static struct ev5_words perfs_name(const struct ev5_perf_event *event)
+struct ev5_words ev5_perf_name_of(const struct ev5_perf_event *event)
 {
 	const struct ev5prof_event counted = { EV5PROF_EVENT_PERF, event->attr.type, event->attr.config };
 
@@ -38,7 +38,7 @@ static struct ev5_words common_name(const struct ev5_perf_event *event, u64 *num
 	struct ev5_spec spec;
 
 	if (!is_generic || strchr(name.text, '/') || ev5_parse_source(name.text, &spec))
-		return perfs_name(event);
+		return ev5_perf_name_of(event);
 	*number = spec.source == EV5PROF_NONE ? *number : spec.source;
 	return ev5_spec_name(&spec);
 }
@@ -50,7 +50,7 @@ static struct ev5_words source_name(const struct ev5_perf_reader *reader, const 
 		if (other != event && takes_samples(&other->attr) &&
 		    ((other->attr.type == event->attr.type && other->attr.config == event->attr.config) ||
 		     (is_clock(&other->attr) && is_clock(&event->attr))))
-			return perfs_name(event);
+			return ev5_perf_name_of(event);
 	return common_name(event, number);
 }
 
@@ -86,7 +86,7 @@ static void add_source(struct ev5_perf_reader *reader, struct ev5_perf_event *ev
 	}
 	source.name = ev5_text_id(&producer->head, name.text);
 	source.counted = ev5_text_id(&producer->head, ev5_words("perf:%s", is_clock(attr) && !strstr(event->name.text, "-clock") ?
-								"cpu-clock" : perfs_name(event).text).text);
+								"cpu-clock" : ev5_perf_name_of(event).text).text);
 	source.precise_ip = attr->type == PERF_TYPE_SOFTWARE || attr->type == PERF_TYPE_TRACEPOINT ? 0 : attr->precise_ip;
 	set_interval(&source, attr);
 	event->row = ev5_profile_add(&producer->head, EV5_SOURCES, &source);
@@ -103,7 +103,7 @@ static void choose_sources(struct ev5_perf_reader *reader, const char *wanted)
 
 	ev5_each(event, &reader->events)
 		if (wanted && !chosen && takes_samples(&event->attr) &&
-		    (!strcmp(common_name(event, &(u64){ 0 }).text, wanted) || !strcmp(event->name.text, wanted)))
+		    (!strcmp(common_name(event, &(u64){ 0 }).text, wanted) || !strcmp(ev5_perf_name_of(event).text, wanted)))
 			chosen = event;
 	ev5_each(event, &reader->events)
 		if (takes_samples(&event->attr) &&

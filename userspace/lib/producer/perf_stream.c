@@ -74,7 +74,7 @@ static void begin_to_unpack(struct ev5_perf_stream *stream, struct ev5_perf_item
 
 	if (item->header.type == EV5_PERF_COMPRESSED2)
 		packed = ev5_take(&item->body, ev5_take_word(&item->body), 1);
-	stream->packed = (ZSTD_inBuffer){ packed.next, ev5_left(packed) };
+	stream->packed = (struct ZSTD_inBuffer_s){ packed.next, ev5_left(packed) };
 	stream->is_unpacking = true;
 	if (packed.bad)
 		stream->ending = EV5_PERF_DAMAGED;

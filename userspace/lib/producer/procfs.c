@@ -130,7 +130,7 @@ void ev5_proc_describe_program(u32 pid, u32 tid, const struct ev5prof_program *p
 
 void ev5_proc_each_parent(void (*visit)(void *context, u32 pid, u32 parent), void *context)
 {
-	DIR *processes = ev5_proc_is_ours() ? opendir("/proc") : NULL;
+	DIR *processes = ev5_proc_is_ours() ? ev5_unless_starved(opendir("/proc")) : NULL;
 	char stat[STAT_BYTES];
 	u32 pid;
 
@@ -145,7 +145,7 @@ void ev5_proc_describe(u32 pid, ev5_change_handler *handler, void *context)
 		return;
 	if (pid)
 		return describe_process(pid, handler, context);
-	for (DIR *processes = opendir("/proc"); (pid = next_id(processes));)
+	for (DIR *processes = ev5_unless_starved(opendir("/proc")); (pid = next_id(processes));)
 		describe_process(pid, handler, context);
 }
 

@@ -70,7 +70,8 @@ void ev5_bucketer_count(struct ev5_bucketer *bucketer, const struct ev5_bucket *
 		bucket->ns = ev5_min(bucket->ns, sample->ns);
 		return;
 	}
-	ev5_reserve_unset(buckets, buckets->count + 1);
+	if (!buckets->at || buckets->count == buckets->capacity)
+		buckets->at = ev5_grow_unset(buckets->at, &buckets->capacity, buckets->count + 1, sizeof(*sample));
 	buckets->at[buckets->count++] = *sample;
 	*slot = buckets->count;
 }

@@ -263,8 +263,12 @@ static ZSTD_CCtx *new_compressor(void)
 static struct ev5_writer *begin_file(struct ev5_draft file, struct ev5_profile *profile)
 {
 	struct ev5_file_header header = { .version = EV5_FILE_VERSION };
-	struct ev5_writer *writer = ev5_alloc(1, sizeof(*writer));
+	struct ev5_writer *writer = ev5_try_alloc(sizeof(*writer));
 
+	if (!writer) {
+		ev5_draft_close(&file);
+		return NULL;
+	}
 	memcpy(header.magic, EV5_FILE_MAGIC, sizeof(header.magic));
 	writer->profile = profile;
 	writer->file = file;

@@ -68,15 +68,15 @@ static void free_task(struct ev5_tasks *tasks, struct ev5_task *task)
 static struct ev5_task *new_task(struct ev5_tasks *tasks, struct ev5_process *process, u32 tid,
 				 const char *name)
 {
-	struct ev5_task *task = ev5_alloc(1, sizeof(*task));
-	struct ev5_task *old = ev5_tasks_thread(tasks, tid);
+	u64 *slot = ev5_map_at(&tasks->by_tid, tid, 0);
+	struct ev5_task *task = ev5_alloc(1, sizeof(*task)), *old = (void *)*slot;
 
 	task->tid = tid;
 	task->process = process;
 	set_name(task->name, name);
 	process->threads++;
 	process->living++;
-	*ev5_map_at(&tasks->by_tid, tid, 0) = (uintptr_t)task;
+	*slot = (uintptr_t)task;
 	if (old)
 		free_task(tasks, old);
 	return task;

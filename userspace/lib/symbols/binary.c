@@ -43,7 +43,7 @@ static void read_segments(struct ev5_binary *binary)
 	GElf_Phdr header;
 
 	elf_getphdrnum(binary->elf, &count);
-	for (size_t i = 0; i < count && gelf_getphdr(binary->elf, (int)i, &header); i++)
+	for (size_t i = 0; i < count && ev5_unless_starved(gelf_getphdr(binary->elf, (int)i, &header)); i++)
 		if (header.p_type == PT_LOAD && header.p_filesz)
 			*ev5_push(&binary->segments) = (struct ev5_load){ header.p_offset, header.p_vaddr, header.p_filesz };
 }
@@ -63,7 +63,7 @@ static struct ev5_binary *open_fd(int fd, const char *path)
 	binary->fd = fd;
 	binary->path = ev5_copy(path);
 	elf_version(EV_CURRENT);
-	binary->elf = elf_begin(fd, ELF_C_READ, NULL);
+	binary->elf = ev5_unless_starved(elf_begin(fd, ELF_C_READ, NULL));
 	if (fstat(fd, &status) || !gelf_getehdr(binary->elf, &header)) {
 		ev5_binary_close(binary);
 		return NULL;
@@ -72,8 +72,9 @@ static struct ev5_binary *open_fd(int fd, const char *path)
 	binary->inode = status.st_ino;
 	binary->size = status.st_size;
 	binary->modified = modified_ns(&status);
-	length = dwelf_elf_gnu_build_id(binary->elf, &build_id);
-	if (length > 0)
+	/* This reads all section headers, so no later look at one can fail. */
+	ev5_unless_starved(gelf_getshdr(elf_getscn(binary->elf, 0), &(GElf_Shdr){}));
+	if (ev5_unless_starved((length = dwelf_elf_gnu_build_id(binary->elf, &build_id)) > 0))
 		ev5_hex(binary->build_id, build_id, length);
 	read_segments(binary);
 	return binary;
@@ -160,7 +161,7 @@ Elf_Scn *ev5_elf_section(Elf *elf, const char *name, GElf_Shdr *header)
 		return NULL;
 	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, header))
 		if (header->sh_type != SHT_NOBITS &&
-		    !strcmp(elf_strptr(elf, names, header->sh_name) ?: "", name))
+		    !strcmp(ev5_elf_string(elf, names, header->sh_name) ?: "", name))
 			return section;
 	return NULL;
 }

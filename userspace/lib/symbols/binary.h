@@ -57,6 +57,9 @@ bool ev5_binary_address(const struct ev5_binary *binary, u64 offset, u64 *addres
 /* Returns how many bytes there were at that link-time address. */
 size_t ev5_binary_read(const struct ev5_binary *binary, u64 address, void *bytes, size_t count);
 Elf_Scn *ev5_elf_section(Elf *elf, const char *name, GElf_Shdr *header);
+/* Either gives NULL for what is not there. */
+#define ev5_elf_data(section)			ev5_unless_starved(elf_getdata(section, NULL))
+#define ev5_elf_string(elf, table, offset)	ev5_unless_starved(elf_strptr(elf, table, offset))
 void ev5_hex(char *text, const void *bytes, size_t count);
 
 /* Looks below @root, which may be "", and then below this process's root. */

@@ -29,15 +29,15 @@ static Dwarf_Frame *find_frame(struct ev5_binary *binary, u64 address)
 	Dwarf_CFI *cfi;
 
 	if (!binary->cfi_sought)
-		binary->cfi = dwarf_getcfi_elf(binary->elf);
+		binary->cfi = ev5_unless_starved(dwarf_getcfi_elf(binary->elf));
 	binary->cfi_sought = true;
-	if (binary->cfi && !dwarf_cfi_addrframe(binary->cfi, address, &frame))
+	if (binary->cfi && ev5_unless_starved(!dwarf_cfi_addrframe(binary->cfi, address, &frame)))
 		return frame;
 	/* Not the debug file's .debug_frame: unpacking one would stall the recording. */
 	if (!ev5_elf_section(binary->elf, ".debug_frame", &header))
 		return NULL;
 	cfi = dwarf_getcfi(ev5_binary_dwarf(binary));
-	return cfi && !dwarf_cfi_addrframe(cfi, address, &frame) ? frame : NULL;
+	return cfi && ev5_unless_starved(!dwarf_cfi_addrframe(cfi, address, &frame)) ? frame : NULL;
 }
 
 static struct ev5_expression copy_expression(const Dwarf_Op *ops, size_t count, u8 target)

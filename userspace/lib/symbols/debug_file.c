@@ -103,7 +103,7 @@ struct ev5_binary *ev5_perf_cached_binary(const char *build_id)
 static struct ev5_binary *follow_link(const struct ev5_binary *binary, const char *root)
 {
 	u32 checksum;
-	const char *link = dwelf_elf_gnu_debuglink(binary->elf, &checksum);
+	const char *link = ev5_unless_starved(dwelf_elf_gnu_debuglink(binary->elf, &checksum));
 	struct proof proof = { binary->build_id, &checksum, binary->inode };
 	const char *slash = strrchr(binary->path, '/');
 	int folder = slash ? (int)(slash + 1 - binary->path) : 0;
@@ -136,8 +136,11 @@ struct ev5_binary *ev5_binary_debug(struct ev5_binary *binary, const char *root)
 static Dwarf *own_dwarf(struct ev5_binary *binary)
 {
 	if (!binary->dwarf_sought)
-		binary->dwarf = dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
+		binary->dwarf = ev5_unless_starved(dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL));
 	binary->dwarf_sought = true;
+	/* Its own would exit. */
+	if (binary->dwarf)
+		dwarf_new_oom_handler(binary->dwarf, ev5_out_of_memory);
 	return binary->dwarf;
 }
 

@@ -46,10 +46,10 @@ static void add_symbols(struct ev5_symtab *symtab, Elf *elf)
 
 		if (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM)
 			continue;
-		data = elf_getdata(section, NULL);
+		data = ev5_elf_data(section);
 		for (int i = 0; gelf_getsym(data, i, &symbol); i++)
 			add_symbol(symtab, elf, &symbol,
-				   elf_strptr(elf, header.sh_link, symbol.st_name));
+				   ev5_elf_string(elf, header.sh_link, symbol.st_name));
 	}
 }
 
@@ -57,7 +57,7 @@ static void add_symbols(struct ev5_symtab *symtab, Elf *elf)
 static void add_mini_debug_info(struct ev5_symtab *symtab, Elf *elf)
 {
 	GElf_Shdr header;
-	Elf_Data *data = elf_getdata(ev5_elf_section(elf, ".gnu_debugdata", &header), NULL);
+	Elf_Data *data = ev5_elf_data(ev5_elf_section(elf, ".gnu_debugdata", &header));
 	lzma_ret result = LZMA_BUF_ERROR;
 
 	for (size_t room = 1 << 16; data && result == LZMA_BUF_ERROR && room <= MAX_MINI_DEBUG_BYTES;
@@ -68,8 +68,10 @@ static void add_mini_debug_info(struct ev5_symtab *symtab, Elf *elf)
 
 		result = lzma_stream_buffer_decode(&memory, 0, NULL, data->d_buf, &in, data->d_size,
 						   (u8 *)image, &out, room);
+		if (result == LZMA_MEM_ERROR)
+			ev5_out_of_memory();
 		if (result == LZMA_OK) {
-			Elf *inner = elf_memory(image, out);
+			Elf *inner = ev5_unless_starved(elf_memory(image, out));
 
 			add_symbols(symtab, inner);
 			elf_end(inner);
@@ -99,7 +101,7 @@ static void add_unwind_ranges(struct ev5_symtab *symtab, struct ev5_binary *bina
 	const unsigned char *ident = (const void *)elf_getident(binary->elf, NULL);
 	GElf_Shdr header;
 	Elf_Scn *section = ev5_elf_section(binary->elf, ".eh_frame", &header);
-	Elf_Data *data = elf_getdata(section, NULL);
+	Elf_Data *data = ev5_elf_data(section);
 	Dwarf_CFI_Entry entry;
 	Dwarf_Off at = 0;
 

@@ -29,7 +29,7 @@ size_t ev5_symtab_load_jit(struct ev5_symtab *symtab, FILE *map)
 	char *line = NULL;
 	size_t size;
 
-	while (getline(&line, &size, map) > 0)
+	while (ev5_unless_starved(getline(&line, &size, map) > 0))
 		add_line(symtab, line);
 	free(line);
 	return ev5_symtab_seal_undisputed(symtab);

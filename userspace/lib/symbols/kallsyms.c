@@ -203,7 +203,8 @@ static void read_symbols(struct ev5_symtab *symtab, FILE *file, struct sieve *si
 	ssize_t length;
 	size_t size;
 
-	while ((to_the_end || sieve->wanted < sieve->end) && (length = getline(&line, &size, file)) > 0) {
+	while ((to_the_end || sieve->wanted < sieve->end) &&
+	       ev5_unless_starved((length = getline(&line, &size, file)) > 0)) {
 		u64 address = symbol_address(line, length);
 
 		if (!address)

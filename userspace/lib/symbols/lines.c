@@ -55,7 +55,7 @@ static struct ev5_line_index *make_index(Dwarf *dwarf)
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die die;
 
-	while (dwarf && !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL))
+	while (dwarf && ev5_unless_starved(!dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL)))
 		add_extents(&index->units, &die);
 	ev5_sort(&index->units, compare_extents);
 	return index;
@@ -137,7 +137,7 @@ void ev5_binary_line(struct ev5_binary *binary, u64 address, struct ev5_source_l
 	unit = find_extent(&binary->lines->units, address);
 	if (!unit)
 		return;
-	row = dwarf_getsrc_die(unit, address);
+	row = ev5_unless_starved(dwarf_getsrc_die(unit, address));
 	if (row && !dwarf_lineno(row, &number) && number > 0) {
 		line->file = dwarf_linesrc(row, NULL, NULL);
 		line->directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));

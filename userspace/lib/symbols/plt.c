@@ -37,9 +37,9 @@ static const char *target_name(const struct plt *plt, Elf_Scn *symbols, const GE
 	if (type == R_X86_64_IRELATIVE || type == R_AARCH64_IRELATIVE)
 		return resolver_name(plt->symtab, relocation->r_addend);
 	if (!GELF_R_SYM(relocation->r_info) || !gelf_getshdr(symbols, &header) ||
-	    !gelf_getsym(elf_getdata(symbols, NULL), GELF_R_SYM(relocation->r_info), &symbol))
+	    !gelf_getsym(ev5_elf_data(symbols), GELF_R_SYM(relocation->r_info), &symbol))
 		return NULL;
-	return elf_strptr(plt->binary->elf, header.sh_link, symbol.st_name);
+	return ev5_elf_string(plt->binary->elf, header.sh_link, symbol.st_name);
 }
 
 static void read_slots(struct plt *plt)
@@ -50,7 +50,7 @@ static void read_slots(struct plt *plt)
 
 	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header)) {
 		Elf_Data *data = header.sh_type == SHT_RELA && header.sh_flags & SHF_ALLOC ?
-				 elf_getdata(section, NULL) : NULL;
+				 ev5_elf_data(section) : NULL;
 		GElf_Rela relocation;
 
 		for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
@@ -125,7 +125,7 @@ void ev5_symtab_add_plt(struct ev5_symtab *symtab, struct ev5_binary *binary)
 	for (size_t i = 0; i < COUNT_OF(names); i++) {
 		GElf_Shdr header;
 		Elf_Scn *section = ev5_elf_section(binary->elf, names[i], &header);
-		Elf_Data *data = elf_getdata(section, NULL);
+		Elf_Data *data = ev5_elf_data(section);
 
 		if (section && data && data->d_buf)
 			(binary->machine == EM_X86_64 ? scan_x86 : scan_arm64)

@@ -1,18 +1,15 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <demangle.h>
 
+#include "base/bytes.h"
 #include "symbols/symtab.h"
 
 struct ev5_range *ev5_symtab_add(struct ev5_symtab *symtab, u64 start, u64 end, const char *name)
 {
 	struct ev5_range *range = ev5_push(&symtab->ranges);
 
-	*range = (struct ev5_range){
-		.start = start,
-		.end = end,
-		.name = name ? ev5_copy(name) : NULL,
-		.sized = true,
-	};
+	*range = (struct ev5_range){ start, end, .sized = true };
+	range->name = name ? ev5_copy(name) : NULL;
 	return range;
 }
 
@@ -152,14 +149,26 @@ void ev5_symtab_free(struct ev5_symtab *symtab)
 	*symtab = (struct ev5_symtab){};
 }
 
+static void add_piece(const char *piece, size_t length, void *text)
+{
+	ev5_bytes_add(text, piece, length);
+}
+
+/* Rust's older names are valid C++ too, so it comes first. These forms of the calls allocate nothing themselves. */
 char *ev5_demangle(const char *name)
 {
+	static int (*const demanglers[])(const char *, int, demangle_callbackref, void *) = {
+		rust_demangle_callback, cplus_demangle_v3_callback,
+	};
 	const char *suffix = strchrnul(name, '@');
 	char *bare = ev5_format("%.*s", (int)(suffix - name), name);
-	char *plain = cplus_demangle(bare, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
-	char *whole = ev5_format("%s%s", plain ?: bare, suffix);
+	struct ev5_bytes text = {};
 
-	free(plain);
+	for (size_t i = 0; i < COUNT_OF(demanglers) && !text.count; i++)
+		if (!demanglers[i](bare, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP, add_piece, &text))
+			text.count = 0;
 	free(bare);
-	return whole;
+	suffix = text.count ? suffix : name;
+	ev5_bytes_add(&text, suffix, strlen(suffix) + 1);
+	return (char *)text.at;
 }

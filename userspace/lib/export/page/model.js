@@ -81,7 +81,7 @@ class Profile {
 	 * @param {number} column @param {number} weight
 	 */
 	margin(column, weight) {
-		const n = this.columns[column].allSamples, p = this.percent(column, weight) / 100;
+		const n = this.columns[column].effectiveSamples, p = this.percent(column, weight) / 100;
 
 		return 100 * Z_95 * Math.sqrt(n * p * (1 - p) + Z_95 ** 2 / 4) / (n + Z_95 ** 2);
 	}
