@@ -6,6 +6,7 @@
 #include "arch/disassemble.h"
 #include "base/quantity.h"
 #include "maker.h"
+#include "naming/images.h"
 #include "random.h"
 #include "symbols/symtab.h"
 

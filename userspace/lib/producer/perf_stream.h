@@ -8,7 +8,7 @@
 #include "base/bytes.h"
 #include "producer/perf_format.h"
 
-/* Compressed records may expand this many times. Real ones stay below a tenth of that. */
+/* Compressed records may expand this many times. Copies of stacks that are mostly empty come nearest. */
 #define EV5_PERF_MAX_EXPANSION	4096
 
 enum ev5_perf_ending { EV5_PERF_GOES_ON, EV5_PERF_WHOLE, EV5_PERF_CUT, EV5_PERF_DAMAGED, EV5_PERF_TOO_LARGE };
