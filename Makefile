@@ -6,7 +6,7 @@
 #   make deb      the same as two packages, in build/deb
 #   make demo     profile a program in a guest (CMD=, DIR=, RECORD=)
 #   make test     the host's tests (test-host), and kselftests in three guests
-#   make test-all, test-debug, test-install, stress, fuzz
+#   make test-all, test-debug, test-install, stress, soak, fuzz
 #                 the longer checks; see Documentation/testing.rst
 #   make bench    the cost of a sample, beside perf's
 #   make lint     style and static checks
@@ -17,7 +17,7 @@ VM := selftests/vm
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all module guest-module tools demo bench lint clean
-.PHONY: test-host test test-all test-debug test-install stress fuzz
+.PHONY: test-host test test-all test-debug test-install stress soak fuzz
 all: tools module
 
 include userspace/build.mk
@@ -66,6 +66,10 @@ test-install:
 
 stress:
 	@selftests/stress
+
+soak:
+	@$(VM)/build x86_64 6.1 guest-module tools kselftests
+	@cd build && ../$(VM)/run --icount --no-insmod --timeout 7200 -- env SOAK_PROGRAMS=5000 $(CURDIR)/selftests/tool/soak.sh
 
 fuzz:
 	@selftests/fuzz/run

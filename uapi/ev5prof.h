@@ -397,6 +397,8 @@ struct ev5prof_pause {
 #define EV5PROF_CONFIG_LAZY		(1U << 9)
 /* Add EV5PROF_PART_PROGRAM. */
 #define EV5PROF_CONFIG_PROGRAM		(1U << 10)
+/* Add EV5PROF_PART_CGROUP. */
+#define EV5PROF_CONFIG_CGROUP		(1U << 11)
 
 /**
  * struct ev5prof_config - create a client's rings and tables
@@ -814,6 +816,8 @@ struct ev5prof_sample {
  * @EV5PROF_PART_PROGRAM: a &struct ev5prof_program; absent for a task that is being freed
  * @EV5PROF_PART_LATER_PC: in a precise user-mode sample with a stack, the PC to which the
  *                         stack and the registers belong, if that is not the sample's
+ * @EV5PROF_PART_CGROUP: the id of the task's cgroup of version 2, which is its folder's inode
+ *                       number; absent if the kernel has no cgroups
  */
 enum ev5prof_part_type {
 	EV5PROF_PART_LINK = 1,
@@ -824,6 +828,7 @@ enum ev5prof_part_type {
 	EV5PROF_PART_RED_ZONE = 6,
 	EV5PROF_PART_PROGRAM = 7,
 	EV5PROF_PART_LATER_PC = 8,
+	EV5PROF_PART_CGROUP = 9,
 };
 
 /**

@@ -3,6 +3,7 @@
  * The record lies in memory that userspace can write, so nothing that has been
  * stored in it is read back.
  */
+#include <linux/cgroup.h>
 #include <linux/sched.h>
 #include <linux/sched/task_stack.h>
 
@@ -35,6 +36,8 @@ u32 ev5_sample_max_size(const struct ev5_format *format)
 		size += part_size(sizeof(u64));
 	if (format->flags & EV5PROF_CONFIG_PROGRAM)
 		size += part_size(sizeof(struct ev5prof_program));
+	if (format->flags & EV5PROF_CONFIG_CGROUP)
+		size += part_size(sizeof(u64));
 	if (format->flags & EV5_VALUES_FLAGS)
 		size += part_size(EV5_REGISTER_WORDS * sizeof(u64)) +
 			part_size(EV5_FP_REGISTER_WORDS * sizeof(u64));
@@ -193,6 +196,15 @@ static noinline u64 *write_program(u64 *at)
 	return close_part(at, EV5PROF_PART_PROGRAM, sizeof(*program) / sizeof(u64));
 }
 
+static u64 *write_cgroup(u64 *at)
+{
+#ifdef CONFIG_CGROUPS
+	at[1] = cgroup_id(rcu_dereference_sched(current->cgroups)->dfl_cgrp);
+	at = close_part(at, EV5PROF_PART_CGROUP, 1);
+#endif
+	return at;
+}
+
 static void write_ids(struct ev5prof_sample *sample, struct pid_namespace *pid_ns)
 {
 	bool alive = pid_alive(current);
@@ -220,6 +232,8 @@ u32 ev5_sample_extend(struct ev5prof_sample *sample, const struct ev5_format *fo
 			end = write_values(end, format, hit);
 		if (unlikely(format->flags & EV5PROF_CONFIG_PROGRAM))
 			end = write_program(end);
+		if (unlikely(format->flags & EV5PROF_CONFIG_CGROUP))
+			end = write_cgroup(end);
 	}
 	size = end - (void *)sample;
 	sample->flags = flags;

@@ -97,6 +97,28 @@ static void forge_wide(void)
 	free(nodes);
 }
 
+/* More commands, cgroups and stacks than a store takes, with long names. */
+static void forge_fleet(void)
+{
+	struct maker maker, *m = &maker;
+	u64 app, top;
+
+	open_profile(m, "fleet.data", "web-1");
+	ev5_profile_set_number(&m->profile, EV5_FACT_CONFIG_FLAGS, EV5PROF_CONFIG_USER_FRAMES | EV5PROF_CONFIG_CGROUP);
+	app = make_object(m, EV5_OBJECT_FILE, "/nowhere/app", "01");
+	top = make_node(m, 0, app, 16, "main");
+	for (u64 id = 2; id < WIDE_FUNCTIONS; id++) {
+		char name[512];
+
+		make_thread(m, id, id, ev5_words("job-%llu", id).text);
+		snprintf(name, sizeof(name), "/system.slice/docker-%064llx.scope", id);
+		ev5_thread_at(&m->profile, m->thread)->cgroup = ev5_text_id(&m->profile, name);
+		snprintf(name, sizeof(name), "template_%0400llu", id);
+		make_samples(m, make_node(m, top, app, 16 * id, id == 2 ? "hot" : name), id == 2 ? 5000 : 1);
+	}
+	make_close(m);
+}
+
 static void forge_deep(const char *path, u64 samples)
 {
 	struct maker maker, *m = &maker;
@@ -116,6 +138,7 @@ int main(void)
 	forge_host("north", "aaaa", 10);
 	forge_host("south", "bbbb", 20);
 	forge_wide();
+	forge_fleet();
 	forge_deep("deep.data", 5);
 	forge_deep("empty.data", 0);
 	return 0;

@@ -132,4 +132,12 @@ test_a_pipe_has_the_id_wherever_an_older_perf_looks_for_it() {
 	same "$(od -An -v -tu8 -j $((24 + 112)) -N 32 piped | xargs)" '1 1 1 1'
 }
 
+test_an_export_reads_back_with_its_whole_stacks() {
+	use lines
+	export_as perf
+	ev5prof export "${INPUTS[@]}" -f folded >wanted
+	has ';main;outer ' wanted
+	ev5prof export -i perf.data -f folded | diff wanted -
+}
+
 run_tests "$@"

@@ -67,9 +67,9 @@ test_each_source_is_a_sample_type_and_a_synthetic_one_says_so() {
 	use sources
 	export_as pprof
 	pprof -raw
-	has '^samples/count time/nanoseconds\[dflt\] load-instructions-synthetic/count$' pprof.txt
+	has '^samples/count cpu/nanoseconds\[dflt\] load_instructions_synthetic/count$' pprof.txt
 	report "${INPUTS[@]}" -s load-instructions
-	pprof -top -sample_index=load-instructions-synthetic
+	pprof -top -sample_index=load_instructions_synthetic
 	has "of $(value .events) total" pprof.txt
 	pprof -comments
 	has 'load-instructions is synthetic' pprof.txt

@@ -119,7 +119,7 @@ test_the_units_command_collects() {
 	/run/shares 1000
 	kill -TERM $!
 	wait $! || fail "$(cat log)"
-	report -i "$(find /var/lib/ev5prof -type f -size +0 | head -n 1)"
+	report -i "$(find /var/lib/ev5prof -name '*.ev5prof' | head -n 1)"
 	holds 'rows("sixty") != []'
 }
 

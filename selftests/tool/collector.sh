@@ -5,21 +5,8 @@
 # shellcheck source=selftests/tool/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-ask() {
-	ev5prof collector "$@" --json >status.json
-}
-
 keep_busy() {
 	while :; do :; done &
-}
-
-# counter KEY: the module's own count for time.
-counter() {
-	ev5prof query time --json | jq ".$1"
-}
-
-has_files() {
-	[ "$(find "$2" -maxdepth 1 -name "$3" | wc -l)" -ge "$1" ]
 }
 
 is_gone() {
@@ -27,7 +14,8 @@ is_gone() {
 }
 
 has_failed() {
-	ask status && jq -e '.failures > 0' status.json >/dev/null
+	ask status || :
+	jq -e '.failures > 0' status.json >/dev/null
 }
 
 test_it_goes_into_the_background_and_there_is_only_one() {

@@ -44,23 +44,17 @@ test_a_collector_discards_only_when_it_is_told_to() {
 	same "$(echo *)" 'collector.log log'
 }
 
-test_a_collector_keeps_what_it_cannot_save() {
+test_a_collector_saves_elsewhere_what_its_place_does_not_take() {
 	runs_in_the_guest
 	load
 	mkdir gone
 	collect --user -o gone/last.data
 	"$WORK/shares" 300
 	rmdir gone
-	refuses 1 "cannot write .*keeps its [1-9][0-9]* samples.*'ev5prof collector save --reset FILE'" ev5prof collector stop
-	! is_running time || fail "it still samples"
-	kill $COLLECTOR
-	# shellcheck disable=SC2016
-	await eval '[ "$(grep -c "keeps its" collector.log)" = 2 ]'
-	ev5prof collector save --reset rescued.data 2>log
-	ev5prof collector stop 2>log
-	wait $COLLECTOR
-	report -i rescued.data
-	holds 'share("sixty") > 0'
+	refuses 1 "cannot write .*its last [1-9][0-9]* samples are in /(var/tmp|dev/shm)/.* instead" ev5prof collector stop
+	! wait $COLLECTOR || fail "it has not told of the failure"
+	report -i "$(sed 's/.* are in \(.*\) instead/\1/' stderr)"
+	holds '.complete and share("sixty") > 0'
 }
 
 test_a_profile_goes_through_a_link_and_into_a_pipe() {

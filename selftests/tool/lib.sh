@@ -138,6 +138,20 @@ collect() {
 	await grep -qs 'runs as process' collector.log
 }
 
+ask() {
+	ev5prof collector "$@" --json >status.json
+}
+
+# counter KEY: the module's own count for time.
+counter() {
+	ev5prof query time --json | jq ".$1"
+}
+
+# has_files COUNT FOLDER PATTERN
+has_files() {
+	[ "$(find "$2" -maxdepth 1 -name "$3" 2>/dev/null | wc -l)" -ge "$1" ]
+}
+
 is_running() {
 	[[ $(ev5prof query "$1") = *'running every'* ]]
 }

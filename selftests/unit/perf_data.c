@@ -131,7 +131,7 @@ static void of_many_events_three_are_kept_and_the_wanted_is_one(void **state)
 	assert_true(has_note(&profile, "page-faults is left out with its 1 samples"));
 	wanted = "page-faults";
 	assert_samples("app:app+2 app:app+4");
-	assert_string_equal(source_name(profile.buckets.at[1].source), wanted);
+	assert_string_equal(source_name(profile.buckets.at[1].source), "perf:page-faults");
 }
 
 static void members_of_a_group_weigh_what_they_counted(void **state)
@@ -169,6 +169,18 @@ static void a_deferred_chain_reaches_its_samples_before_and_after_it(void **stat
 	perf_record(&maker, EV5_PERF_DEFERRED_CHAIN, PERF_RECORD_MISC_USER, NULL, WORDS(55, 2, CODE + 1, CODE + 2));
 	perf_long_sample(&maker, KERNEL + 2, 1000, WORDS(4, KERNEL_MARK, KERNEL + 2, DEFERRED_MARK, 55));
 	assert_samples("app:[kernel]+ffffffff81000000<app+1<app+2 app:[kernel]+ffffffff81000002<app+1<app+2 app:[kernel]+ffffffff81000001<[cut]");
+}
+
+static void a_sample_has_the_cgroup_of_its_moment(void **state)
+{
+	begin()->sample_type |= PERF_SAMPLE_WEIGHT | PERF_SAMPLE_CGROUP;
+	perf_record(&maker, PERF_RECORD_CGROUP, 0, "/a", WORDS(5));
+	perf_record(&maker, PERF_RECORD_CGROUP, 0, "/b", WORDS(6));
+	perf_long_sample(&maker, CODE, 1000, WORDS(9, 5));
+	perf_long_sample(&maker, CODE, 1000, WORDS(9, 6));
+	assert_int_equal(load(), 0);
+	assert_string_equal(ev5_text(&profile, ev5_thread_at(&profile, profile.buckets.at[0].thread)->cgroup), "/a");
+	assert_string_equal(ev5_text(&profile, ev5_thread_at(&profile, profile.buckets.at[1].thread)->cgroup), "/b");
 }
 
 static void a_loss_that_is_told_twice_counts_once(void **state)
@@ -333,4 +345,4 @@ RUN_TESTS(T(an_exec_counts_from_its_time_even_if_a_later_round_has_it), T(each_c
 	  T(another_kernel_is_named_only_from_perfs_cache), T(a_file_is_used_only_if_it_has_the_build_id),
 	  T(what_is_not_supported_is_refused_by_name), T(input_past_the_limits_is_refused),
 	  T(a_cut_file_gives_its_whole_samples_and_says_so), T(the_file_of_a_killed_perf_has_its_samples),
-	  T(any_damaged_byte_gives_samples_or_an_error))
+	  T(a_sample_has_the_cgroup_of_its_moment), T(any_damaged_byte_gives_samples_or_an_error))

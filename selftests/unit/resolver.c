@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The session and the resolver, under a producer whose events a test writes out. */
-#include "session/session.h"
+#include <unistd.h>
+
+#include "session/load.h"
+#include "session/state.h"
 #include "told.h"
 
 #define SHELL	10
@@ -12,6 +15,8 @@ static struct ev5_lookups lookups;
 static struct ev5_session *session;
 static struct ev5_profile *profile;
 static u64 now;
+/* Where the next session writes, or NULL. */
+static const char *output;
 
 static int give_nothing(struct ev5_producer *from, bool all)
 {
@@ -102,17 +107,22 @@ static void accounts(struct ev5_account account)
 	producer.consumer->account(producer.consumer, &account);
 }
 
+static bool is_no_leader(u32 pid, u32 tid)
+{
+	return tid != SHELL;
+}
+
 /* A shell runs, and is followed with all that it starts. */
 static void begin(bool aggregates)
 {
 	static const struct ev5_producer_ops ops = { .give = give_nothing, .close = close_nothing };
 
-	lookups = (struct ev5_lookups){};
+	lookups = (struct ev5_lookups){ .is_gone = is_no_leader };
 	producer = (struct ev5_producer){ &ops, &lookups, .arch = ev5_native_arch(), .source_count = 1,
 					  .aggregates = aggregates, .running = 1 };
 	ev5_profile_init(&producer.head);
 	ev5_profile_add(&producer.head, EV5_SOURCES, &(struct ev5_source){ ev5_text_id(&producer.head, "time") });
-	assert_int_equal(ev5_session_open(&session, &producer, NULL, &(struct ev5_loading){ .apart = true }), 0);
+	assert_int_equal(ev5_session_open(&session, &producer, output, &(struct ev5_loading){ .apart = true }), 0);
 	assert_int_equal(ev5_session_start(session), 0);
 	profile = ev5_session_profile(session);
 	now = 0;
@@ -124,6 +134,9 @@ static int end(void **state)
 {
 	ev5_session_close(session);
 	ev5_producer_close(&producer);
+	if (output)
+		unlink(output);
+	output = NULL;
 	return 0;
 }
 
@@ -317,6 +330,97 @@ static void counts_that_never_came_are_noted(void **state)
 	assert_true(has_note(&producer.head, "differ by 3 samples"));
 }
 
+static void tasks_whose_exit_is_never_told_are_forgotten_too(void **state)
+{
+	begin(false);
+	clones(SHELL, 11);
+	/* The second thread does this, and takes the leader's id. */
+	execs(SHELL, "/cc");
+	forks(SHELL, 12);
+	tell((struct ev5_change){ .kind = EV5_CHANGE_GAP });
+	runs(13, CODE);
+	assert_int_equal(ev5_session_status(session).tasks, 4);
+	for (u64 second = 1; second < 10; second++) {
+		ev5_resolver_retire(&session->resolver, second * NS_PER_S);
+		producer.consumer->caught_up(producer.consumer, second * NS_PER_S);
+	}
+	assert_int_equal(ev5_session_status(session).tasks, 1);
+}
+
+static void a_full_profile_counts_what_it_refuses_until_it_is_renewed(void **state)
+{
+	begin(true);
+	counted(sample_of(SHELL, SHELL, CODE + 1), 4);
+	ev5_session_limit(session, 1);
+	assert_int_equal(ev5_session_flush(session), 0);
+	counted(sample_of(SHELL, SHELL, CODE + 1), 3);
+	runs(SHELL, CODE + 2);
+	assert_samples("sh:sh+1*4");
+	assert_int_equal(ev5_session_account(session, 1).lost_full, 4);
+	assert_true(has_note(profile, "was full"));
+	ev5_session_renew(session);
+	runs(SHELL, CODE + 2);
+	assert_samples("sh:sh+2");
+}
+
+/* Half a second passes, in which the shell has one more sample. */
+static void tick(u64 samples)
+{
+	producer.start_ns -= NS_PER_S / 2;
+	runs(SHELL, CODE + 1);
+	accounts((struct ev5_account){ .taken = samples, .kept = samples });
+	assert_int_equal(ev5_session_flush(session), 0);
+}
+
+static void begin_file(bool aggregates)
+{
+	static char path[32];
+
+	sprintf(path, "/tmp/ev5prof-test.%d", getpid());
+	output = path;
+	begin(aggregates);
+	producer.start_ns = ev5_now();
+	assert_int_equal(ev5_session_publish(session), 0);
+}
+
+static u64 samples_in_file(size_t *accounts_rows)
+{
+	struct ev5_profile stored;
+	u64 samples = 0;
+
+	assert_int_equal(ev5_profile_load(&stored, output, &(struct ev5_loading){}), 0);
+	assert_true(has_note(&stored, "is incomplete"));
+	ev5_each(bucket, &stored.buckets)
+		samples += bucket->samples;
+	*accounts_rows = ev5_rows(&stored, EV5_ACCOUNTS);
+	ev5_profile_free(&stored);
+	return samples;
+}
+
+static void a_killed_recorder_of_counts_loses_five_seconds_at_most(void **state)
+{
+	size_t rows;
+
+	begin_file(true);
+	for (u64 ticks = 1; ticks <= 2000; ticks++) {
+		tick(ticks);
+		assert_in_range(samples_in_file(&rows), ticks - ev5_min(ticks, 10), ticks);
+	}
+	assert_in_range(rows, 20, 40);
+}
+
+static void an_hour_of_accounts_takes_no_memory_and_few_rows(void **state)
+{
+	size_t rows;
+
+	begin_file(false);
+	for (u64 ticks = 1; ticks <= 7200; ticks++)
+		tick(ticks);
+	assert_int_equal(ev5_rows(profile, EV5_ACCOUNTS), 1);
+	assert_int_equal(samples_in_file(&rows), 7200);
+	assert_in_range(rows, 200, 400);
+}
+
 #define S(test)	cmocka_unit_test_teardown(test, end)
 
 RUN_TESTS(S(a_child_has_its_parents_code_until_it_execs), S(an_exec_leaves_none_of_the_old_mappings),
@@ -326,4 +430,6 @@ RUN_TESTS(S(a_child_has_its_parents_code_until_it_execs), S(an_exec_leaves_none_
 	  S(after_a_gap_processes_are_looked_up_anew), S(a_process_that_was_never_told_is_looked_up),
 	  S(ended_processes_are_forgotten), S(accounts_add_up_over_cpus_and_keep_each_state),
 	  S(a_source_that_was_silent_fails_the_session),
-	  S(a_renewed_profile_has_the_samples_that_it_got_and_the_old_tasks), S(counts_that_never_came_are_noted))
+	  S(a_renewed_profile_has_the_samples_that_it_got_and_the_old_tasks), S(counts_that_never_came_are_noted),
+	  S(tasks_whose_exit_is_never_told_are_forgotten_too), S(a_full_profile_counts_what_it_refuses_until_it_is_renewed),
+	  S(a_killed_recorder_of_counts_loses_five_seconds_at_most), S(an_hour_of_accounts_takes_no_memory_and_few_rows))

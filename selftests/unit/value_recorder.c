@@ -51,7 +51,7 @@ static int start(void **unused)
 	objects = (struct ev5_objects){ &view.profile, &producer };
 	tasks = (struct ev5_tasks){ &objects };
 	look_at_self();
-	ev5_stacks_init(&stacks, &tasks);
+	ev5_stacks_init(&stacks, &tasks, NULL);
 	recorder = ev5_values_create(&stacks);
 	return 0;
 }

@@ -7,9 +7,9 @@
 #include "export/gmon.h"
 #include "tool.h"
 
-enum format { FOLDED, PPROF, PERF, GMON, HTML, FORMATS };
+enum format { FOLDED, PPROF, PERF, GMON, HTML, FORMATS, FITTING_PPROF = FORMATS };
 
-static const char *const names[FORMATS] = { "folded", "pprof", "perf", "gmon", "html" };
+static const char *const names[] = { "folded", "pprof", "perf", "gmon", "html", [FITTING_PPROF] = "pprof" };
 
 static const struct {
 	int (*write)(struct ev5_view *view, FILE *out);
@@ -18,9 +18,10 @@ static const struct {
 	const char *reader;
 	/* Whether it shows where the kernel lies in memory. */
 	bool is_secret;
-} formats[FORMATS] = {
+} formats[] = {
 	[FOLDED] = { ev5_export_folded, "-" },
 	[PPROF] = { ev5_export_pprof, "ev5prof.pb.gz", "pprof -top", .is_secret = true },
+	[FITTING_PPROF] = { ev5_export_pprof_for_store, "ev5prof.pb.gz", "pprof -top", .is_secret = true },
 	[PERF] = { NULL, "perf.data", "perf report -i", .is_secret = true },
 	[GMON] = { NULL, "gmon.out", "gprof PROGRAM" },
 	[HTML] = { ev5_export_html, "ev5prof.html", "xdg-open" },
@@ -110,6 +111,7 @@ static int run(int argc, char **argv)
 	static const struct option options[] = {
 		VIEW_OPTIONS,
 		INLINE_OPTION,
+		{ "fit", no_argument, NULL, OPTION_FIRST_OWN },
 		{ "format", required_argument, NULL, 'f' },
 		{ "output", required_argument, NULL, 'o' },
 		{}
@@ -117,12 +119,15 @@ static int run(int argc, char **argv)
 	const char *name = NULL, *path = NULL;
 	struct ev5_view_options wanted = {};
 	int option, format;
+	bool fits = false;
 
 	while ((option = next_option(argc, argv, VIEW_LETTERS "f:o:", options)) != OPTION_END) {
 		if (option == 'f')
 			name = optarg;
 		else if (option == 'o')
 			path = optarg;
+		else if (option == OPTION_FIRST_OWN)
+			fits = true;
 		else if (take_view_option(&wanted, option))
 			return -1;
 	}
@@ -131,11 +136,13 @@ static int run(int argc, char **argv)
 	if (!name)
 		return ev5_misuse("name a format: -f folded, pprof, perf, gmon or html");
 	format = parse_choice(name, "-f", names, FORMATS);
+	if (fits && format >= 0 && format != PPROF)
+		return ev5_misuse("--fit goes with -f pprof");
 	wanted.loading.apart = format == PERF;
 	wanted.loading.ignore_cpus = format != PERF;
 	/* perf finds inlined functions itself. */
 	wanted.inline_functions &= format != PERF;
-	return format < 0 ? -1 : export(format, path, &wanted);
+	return format < 0 ? -1 : export(fits ? FITTING_PPROF : format, path, &wanted);
 }
 
 const struct command export_command = {
@@ -148,6 +155,7 @@ const struct command export_command = {
 	"  -f html             one page with a flame graph and a table (ev5prof.html)\n"
 	"  -o FILE             another file, or - for standard output; an ending such as\n"
 	"                      .html stands for -f\n"
+	"  --fit               with pprof: merge samples until the stores' limits are kept\n"
 	"  --inline            show inlined functions as frames\n"
 	VIEW_USAGE
 	"\nExamples:\n"

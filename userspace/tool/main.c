@@ -21,9 +21,11 @@ static const struct command *current;
 
 void say(const char *text)
 {
-	char *escaped = ev5_escape(text, "");
+	char *escaped = ev5_escape(text, ""), *line = ev5_format("ev5prof: %s\n", escaped);
 
-	fprintf(stderr, "ev5prof: %s\n", escaped);
+	/* A recorder has blocked the signals that would end a plain write to a stalled pipe. */
+	ev5_draft_write(&(struct ev5_draft){ .fd = STDERR_FILENO }, line, strlen(line));
+	free(line);
 	free(escaped);
 }
 

@@ -71,6 +71,7 @@ int refuse_perf_sort_key(const char *option, const char *keys)
 	} groupings[] = {
 		{ "srcline line", "line" }, { "sym symbol", "symbol" }, { "dso object", "object" },
 		{ "pid tid thread", "thread" }, { "comm process", "process" }, { "cpu", "cpu" },
+		{ "cgroup", "cgroup" },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(groupings); i++) {

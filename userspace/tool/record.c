@@ -74,6 +74,7 @@ const struct command record_command = {
 	"record", "profile a command, a running process or the whole machine",
 	"record [OPTION]... [-- COMMAND...]\n\n"
 	RECORDING_USAGE
+	"  --all-cgroups         note each sample's cgroup, as a collector does\n"
 	"  --aggregate           count equal samples in the kernel; they lose their times\n"
 	"  -o FILE               default: ev5prof.data; an existing one is kept as .old\n"
 	"  -o -                  to standard output; the command's goes to standard error\n\n"

@@ -151,6 +151,9 @@ int take_recording_option(struct ev5_recording *recording, int option)
 			return -1;
 		target->cgroup = optarg;
 		return 0;
+	case OPTION_ALL_CGROUPS:
+		sampling->config.flags |= EV5PROF_CONFIG_CGROUP;
+		return 0;
 	case 'C':
 		sampling->cpus = &cpus;
 		return ev5_parse_cpus(optarg, &cpus);

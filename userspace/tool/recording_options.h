@@ -9,7 +9,7 @@ enum {
 	OPTION_STACKS = OPTION_FIRST_OWN,
 	OPTION_STACK_SIZE,
 	OPTION_MAX_DEPTH,
-	OPTION_CGROUP,
+	OPTION_ALL_CGROUPS,
 	OPTION_CALL_GRAPH,
 	OPTION_PRECISE,
 	OPTION_NO_JITTER,
@@ -38,6 +38,7 @@ enum {
 	{ "pid", required_argument, NULL, 'p' },			\
 	{ "tid", required_argument, NULL, 't' },			\
 	{ "cgroup", required_argument, NULL, OPTION_CGROUP },		\
+	{ "all-cgroups", no_argument, NULL, OPTION_ALL_CGROUPS },	\
 	{ "cpu", required_argument, NULL, 'C' },			\
 	{ "duration", required_argument, NULL, 'd' },			\
 	{ "stacks", required_argument, NULL, OPTION_STACKS },		\

@@ -34,6 +34,7 @@ enum {
 	OPTION_PROCESS,
 	OPTION_THREAD,
 	OPTION_OBJECT,
+	OPTION_CGROUP,
 	OPTION_TIME,
 	OPTION_IDLE,
 	OPTION_CHARGE_SYSCALLS,
@@ -100,6 +101,7 @@ void say_totals(const struct ev5_account *totals, const char *output);
 	{ "thread", required_argument, NULL, OPTION_THREAD },		\
 	{ "tid", required_argument, NULL, OPTION_THREAD },		\
 	{ "object", required_argument, NULL, OPTION_OBJECT },		\
+	{ "cgroup", required_argument, NULL, OPTION_CGROUP },		\
 	{ "time", required_argument, NULL, OPTION_TIME },		\
 	{ "idle", no_argument, NULL, OPTION_IDLE },			\
 	STDIO_OPTION,							\
@@ -111,9 +113,10 @@ void say_totals(const struct ev5_account *totals, const char *output);
 	VIEW_FILTER_USAGE
 #define VIEW_FILTER_USAGE								\
 	"  -s SOURCE           the source (default: the first recorded)\n"		\
-	"  --process PID|NAME  only this process; like the next two, it may be repeated\n" \
+	"  --process PID|NAME  only this process; like the next three, it may be repeated\n" \
 	"  --thread TID|NAME   only this thread\n"					\
 	"  --object NAME|PATH  only samples in this object\n"				\
+	"  --cgroup PATH|NAME  only this cgroup, unit or container, and those below it\n" \
 	"  -C CPUS             only these CPUs\n"					\
 	"  --time FROM-TO      only this part, from the start: 1.5s-3s, 10s-, -500ms\n"	\
 	"  --idle              include the idle task\n"					\

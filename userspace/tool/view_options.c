@@ -89,6 +89,9 @@ int take_view_option(struct ev5_view_options *options, int option)
 		return add_name_or_ids(&options->threads);
 	case OPTION_OBJECT:
 		return add_name(&options->objects);
+	case OPTION_CGROUP:
+		options->dividing_filter = "--cgroup";
+		return add_name(&options->cgroups);
 	case OPTION_TIME:
 		options->dividing_filter = "--time";
 		options->partial_work = "--time takes only a part of the work";

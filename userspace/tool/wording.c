@@ -32,6 +32,7 @@ static const struct {
 	[EV5_NO_BINARY] = { "; name one with --exe" },
 	[EV5_UNPROVEN_BINARY] = { "; if it is, name it with --exe" },
 	[EV5_NO_STACKS] = { ": record it with -g or --stacks dwarf" },
+	[EV5_NO_CGROUPS] = { ": record it with --all-cgroups" },
 	[EV5_NO_VALUES] = { ": record it with --values" },
 	[EV5_SOME_WITHOUT_VALUES] = { ", or lacked --values" },
 	[EV5_BASIS_IN_DOUBT] = { "; choose with --absolute or --shares" },

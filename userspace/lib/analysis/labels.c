@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* What a row is called, in each grouping. */
+#include "analysis/cgroup.h"
 #include "analysis/report.h"
 
 /* Cells follow the order of the titles. JSON gets the same values, and some more. */
@@ -20,6 +21,7 @@ void ev5_row_titles(const struct ev5_report *report, struct ev5_grid *grid)
 		[EV5_BY_PROCESS] = "PID,Process",
 		[EV5_BY_THREAD] = "PID,TID,Process,Thread",
 		[EV5_BY_CPU] = "CPU",
+		[EV5_BY_CGROUP] = "Cgroup",
 	};
 
 	if (report->options.by >= EV5_BY_PROCESS && report->view->has_hosts)
@@ -146,6 +148,19 @@ static void put_task(const struct labels *labels, const struct ev5_row *row, boo
 		put_profile_text(labels, "thread", thread->name);
 }
 
+static void put_cgroup(const struct labels *labels, const struct ev5_row *row)
+{
+	const struct ev5_profile *profile = &labels->view->profile;
+	const char *path = ev5_text(profile, ev5_thread_at(profile, row->thread)->cgroup);
+	struct ev5_words container = ev5_cgroup_container(path), unit = ev5_cgroup_unit(path);
+
+	put_text(labels, "cgroup", *path ? path : "[unknown]");
+	if (!labels->json)
+		return;
+	put_text(labels, "container", *container.text ? container.text : NULL);
+	put_text(labels, "unit", *unit.text ? unit.text : NULL);
+}
+
 void ev5_row_describe(struct ev5_report *report, const struct ev5_row *row, struct ev5_grid *grid,
 		      struct json_object *json)
 {
@@ -163,6 +178,8 @@ void ev5_row_describe(struct ev5_report *report, const struct ev5_row *row, stru
 	case EV5_BY_PROCESS:
 	case EV5_BY_THREAD:
 		return put_task(&labels, row, report->options.by == EV5_BY_THREAD);
+	case EV5_BY_CGROUP:
+		return put_cgroup(&labels, row);
 	case EV5_BY_CPU:
 		if (row->cpu == EV5PROF_NO_CPU)
 			return put_text(&labels, "cpu", grid ? "any" : NULL);

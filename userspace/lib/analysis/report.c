@@ -7,7 +7,7 @@
 #define STACKS_AT_ONCE	32
 
 const char *const ev5_grouping_names[EV5_GROUPINGS] = {
-	"symbol", "object", "line", "address", "process", "thread", "cpu",
+	"symbol", "object", "line", "address", "process", "thread", "cpu", "cgroup",
 };
 
 struct builder {
@@ -107,6 +107,8 @@ static u64 *row_slot(struct builder *builder, const struct ev5_bucket *bucket,
 				  thread->host << 32 | thread->name);
 	case EV5_BY_CPU:
 		return ev5_map_at(rows, bucket->cpu, thread->host);
+	case EV5_BY_CGROUP:
+		return ev5_map_at(rows, thread->cgroup, thread->host);
 	default:
 		ev5_reserve(&builder->function_rows, frame.function + 1);
 		return &builder->function_rows.at[frame.function];
@@ -324,6 +326,8 @@ int ev5_report_build(struct ev5_report *report, struct ev5_view *view,
 	*report = (struct ev5_report){ view, *options };
 	report->has_totals = view->has_stacks && options->by <= EV5_BY_OBJECT;
 	if (options->ratio && parse_ratio(report, options->ratio))
+		return -1;
+	if (options->by == EV5_BY_CGROUP && ev5_view_require_cgroups(view))
 		return -1;
 	if ((options->calls || options->order == EV5_ORDER_TOTAL) && !view->has_stacks)
 		return ev5_fail_as(EV5_NO_STACKS, "the profile has no stacks");

@@ -16,6 +16,7 @@ enum ev5_grouping {
 	EV5_BY_PROCESS,
 	EV5_BY_THREAD,
 	EV5_BY_CPU,
+	EV5_BY_CGROUP,
 	EV5_GROUPINGS
 };
 

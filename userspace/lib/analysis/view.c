@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+#include "analysis/cgroup.h"
 #include "analysis/view.h"
 #include "profile/file.h"
 #include "session/load.h"
@@ -40,6 +41,21 @@ static bool is_listed(const struct ev5_names *names, const char *one, const char
 	return !names->count;
 }
 
+int ev5_view_require_cgroups(const struct ev5_view *view)
+{
+	if (ev5_profile_fact(&view->profile, EV5_FACT_CONFIG_FLAGS)->number & EV5PROF_CONFIG_CGROUP)
+		return 0;
+	return ev5_fail_as(EV5_NO_CGROUPS, "the profile has no cgroups");
+}
+
+static bool cgroup_is_wanted(const struct ev5_names *wanted, const char *path)
+{
+	ev5_each(typed, wanted)
+		if (ev5_cgroup_is_in(path, *typed))
+			return true;
+	return !wanted->count;
+}
+
 static bool thread_is_wanted(const struct ev5_view *view, const struct ev5_thread *thread)
 {
 	const struct ev5_profile *profile = &view->profile;
@@ -47,7 +63,8 @@ static bool thread_is_wanted(const struct ev5_view *view, const struct ev5_threa
 	return is_listed(&view->options.processes, ev5_words("%llu", thread->pid).text,
 			 ev5_text(profile, thread->process_name)) &&
 	       is_listed(&view->options.threads, ev5_words("%llu", thread->tid).text,
-			 ev5_text(profile, thread->name));
+			 ev5_text(profile, thread->name)) &&
+	       cgroup_is_wanted(&view->options.cgroups, ev5_text(profile, thread->cgroup));
 }
 
 static bool object_is_wanted(struct ev5_view *view, const struct ev5_bucket *bucket)
@@ -149,23 +166,6 @@ static void choose_paths(struct ev5_view *view)
 	}
 }
 
-/*
- * Even where the profile has all names, a file that has changed is worth a note. It is
- * closed again until it is needed, as a merge can have more objects than may be open.
- */
-static void check_file(struct ev5_images *images, u64 object)
-{
-	struct ev5_binary *binary = ev5_images_binary(images, object);
-	struct ev5_image *image = ev5_image_of(images, object);
-
-	if (binary && image->owned) {
-		ev5_binary_close(binary);
-		image->binary = NULL;
-		image->sought = false;
-		image->owned = false;
-	}
-}
-
 static void find_names(struct ev5_view *view)
 {
 	struct ev5_profile *profile = &view->profile;
@@ -179,7 +179,9 @@ static void find_names(struct ev5_view *view)
 	choose_paths(view);
 	for (size_t id = 1; id < objects; id++) {
 		ev5_progress("naming", id, objects);
-		check_file(&view->images, id);
+		/* Even where the profile has all names, a file that has changed is worth a note. */
+		ev5_images_binary(&view->images, id);
+		ev5_images_put_away(&view->images, id);
 	}
 	ev5_name_locations(&view->images, is_complete ? NULL : &kernel);
 	ev5_progress_end();
@@ -227,6 +229,17 @@ static void prepare(struct ev5_view *view)
 	filter_buckets(view);
 }
 
+/* A recorder writes its accounts more rarely than its samples, and may have been killed in between. */
+static void complete_accounts(struct ev5_view *view)
+{
+	for (struct ev5_sums *sums = view->sums + 1; sums <= view->sums + view->sources; sums++) {
+		u64 present = sums->samples + sums->idle_samples + sums->filtered_samples;
+
+		sums->account.taken += present - ev5_min(present, sums->account.kept);
+		sums->account.kept = ev5_max(present, sums->account.kept);
+	}
+}
+
 static int load(struct ev5_view *view)
 {
 	static const char *const default_paths[] = { EV5_DEFAULT_FILE };
@@ -248,7 +261,7 @@ static int load(struct ev5_view *view)
 		inputs.source_number = spec.source;
 	}
 	inputs.loading.ignore_cpus &= !options->cpus;
-	inputs.loading.ignore_threads &= !options->processes.count && !options->threads.count;
+	inputs.loading.ignore_threads &= !options->processes.count && !options->threads.count && !options->cgroups.count;
 	return ev5_profile_merge(&view->profile, &view->merged, &inputs);
 }
 
@@ -265,13 +278,15 @@ static int choose_source(struct ev5_view *view)
 int ev5_view_open(struct ev5_view *view, const struct ev5_view_options *options)
 {
 	*view = (struct ev5_view){ .options = *options, .images.profile = &view->profile };
-	if (load(view) || choose_source(view))
+	if (load(view) || choose_source(view) || (options->cgroups.count && ev5_view_require_cgroups(view)))
 		return -1;
 	ev5_each(path, &options->executables)
 		if (ev5_images_offer(&view->images, *path))
 			return -1;
 	find_names(view);
 	prepare(view);
+	if (!ev5_profile_fact(&view->profile, EV5_FACT_COMPLETE)->number)
+		complete_accounts(view);
 	return 0;
 }
 
@@ -297,6 +312,7 @@ void ev5_view_close(struct ev5_view *view)
 	free(view->options.processes.at);
 	free(view->options.threads.at);
 	free(view->options.objects.at);
+	free(view->options.cgroups.at);
 	free_derived(view);
 	ev5_merged_free(&view->merged);
 	ev5_profile_free(&view->profile);

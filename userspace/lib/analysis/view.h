@@ -23,6 +23,7 @@ struct ev5_view_options {
 	struct ev5_names processes;
 	struct ev5_names threads;
 	struct ev5_names objects;
+	struct ev5_names cgroups;
 	const struct ev5_cpus *cpus;
 	struct ev5_loading loading;
 	/* For messages, if there is such a filter: its name if it is by task, CPU or time, and words for one by time. */
@@ -103,6 +104,8 @@ void ev5_view_borrow(struct ev5_view *view, struct ev5_profile *profile,
 		     const struct ev5_view_options *options);
 /* Instead of closing it. @profile, which is not to be used in between, is again as it was. */
 void ev5_view_return(struct ev5_view *view, struct ev5_profile *profile);
+/* Fails if none were recorded. */
+int ev5_view_require_cgroups(const struct ev5_view *view);
 /* The row of the recorded source of that name, or -1. */
 int ev5_view_find_source(const struct ev5_view *view, const char *name);
 

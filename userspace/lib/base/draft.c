@@ -115,7 +115,7 @@ static int open_beside(struct ev5_draft *draft, const char *path)
 
 		getrandom(&random, sizeof(random), GRND_NONBLOCK);
 		free(draft->name);
-		draft->name = ev5_format("%s.%06x", draft->end.path, random & 0xffffff);
+		draft->name = ev5_format("%s" EV5_DRAFT_MARK "%06x", draft->end.path, random & 0xffffff);
 		fd = openat(draft->end.folder, basename(draft->name),
 			    O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	}

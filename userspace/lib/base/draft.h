@@ -9,6 +9,9 @@
 
 #include "base/path.h"
 
+/* In a draft's name, six hexadecimal digits follow this. */
+#define EV5_DRAFT_MARK	".part-"
+
 struct ev5_draft {
 	/* As it was given, for messages. */
 	char *path;

@@ -82,7 +82,7 @@ void ev5_map_free(struct ev5_map *map)
 	*map = (struct ev5_map){};
 }
 
-static u64 hash_text(const char *text)
+u64 ev5_hash_text(const char *text)
 {
 	u64 hash = 0;
 
@@ -93,7 +93,7 @@ static u64 hash_text(const char *text)
 
 u64 ev5_intern(struct ev5_strings *strings, const char *text)
 {
-	u64 hash = hash_text(text);
+	u64 hash = ev5_hash_text(text);
 
 	if (!*text)
 		return 0;
@@ -116,7 +116,7 @@ void ev5_strings_truncate(struct ev5_strings *strings, size_t count)
 {
 	for (; strings->texts.count > count; strings->texts.count--) {
 		char *text = strings->texts.at[strings->texts.count - 1];
-		u64 hash = hash_text(text), arrival = 0;
+		u64 hash = ev5_hash_text(text), arrival = 0;
 
 		while (ev5_map_get(&strings->index, hash, arrival) != strings->texts.count)
 			arrival++;

@@ -54,6 +54,7 @@ u64 *ev5_map_place(struct ev5_map *map, u64 a, u64 b);
 	for (const struct ev5_map_slot *slot = (map)->slots; /* NOLINT: a declarator */	\
 	     (slot) && (slot) < (map)->slots + (map)->capacity; (slot)++)
 
+u64 ev5_hash_text(const char *text);
 u64 ev5_intern(struct ev5_strings *strings, const char *text);
 /* Forgets all but the first @count. */
 void ev5_strings_truncate(struct ev5_strings *strings, size_t count);

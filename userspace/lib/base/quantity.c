@@ -331,6 +331,13 @@ struct ev5_words ev5_duration_words(u64 ns)
 	return ev5_words("%.5g us", (double)ns / NS_PER_US);
 }
 
+struct ev5_words ev5_size_words(u64 bytes)
+{
+	int power = bytes >> 30 ? 3 : bytes >> 20 ? 2 : 1;
+
+	return ev5_words("%.4g %ciB", (double)bytes / (double)(1ULL << 10 * power), " KMG"[power]);
+}
+
 struct ev5_words ev5_interval_words(u64 interval, bool is_time)
 {
 	if (is_time)

@@ -35,6 +35,7 @@ int ev5_cpus_check(const struct ev5_cpus *wanted, const struct ev5_cpus *present
 
 __printf(1, 2) struct ev5_words ev5_words(const char *format, ...);
 struct ev5_words ev5_duration_words(u64 ns);
+struct ev5_words ev5_size_words(u64 bytes);
 struct ev5_words ev5_interval_words(u64 interval, bool is_time);
 /* ", COUNT MEANING", or nothing for zero. */
 struct ev5_words ev5_if_any(u64 count, const char *meaning);

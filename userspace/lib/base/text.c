@@ -221,9 +221,14 @@ struct json_object *ev5_json_array(struct json_object *object, const char *key)
 	return add(object, key, ev5_allocated(json_object_new_array()));
 }
 
+struct json_object *ev5_json_member(struct json_object *object, const char *key)
+{
+	return add(object, key, ev5_allocated(json_object_new_object()));
+}
+
 struct json_object *ev5_json_item(struct json_object *array)
 {
-	return add(array, NULL, ev5_allocated(json_object_new_object()));
+	return ev5_json_member(array, NULL);
 }
 
 void ev5_json_print(FILE *out, struct json_object *object)

@@ -39,6 +39,7 @@ void ev5_json_real(struct json_object *object, const char *key, double real);
 void ev5_json_flag(struct json_object *object, const char *key, bool flag);
 void ev5_json_address(struct json_object *object, const char *key, u64 address);
 struct json_object *ev5_json_array(struct json_object *object, const char *key);
+struct json_object *ev5_json_member(struct json_object *object, const char *key);
 struct json_object *ev5_json_item(struct json_object *array);
 /* Prints and frees it. */
 void ev5_json_print(FILE *out, struct json_object *object);

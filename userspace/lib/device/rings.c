@@ -4,28 +4,30 @@
 
 #include "device/rings.h"
 
-static size_t span(u64 size)
-{
-	return getpagesize() + 2 * size;
-}
+/* A record with the deepest stacks and all parts, but for its copy of a stack. */
+#define LONGEST_REST_BYTES	(16U << 10)
 
 int ev5_ring_map(struct ev5_ring *ring, const struct ev5_device *device, const struct ev5prof_config *config,
 		 u32 cpu)
 {
 	u64 size = cpu == EV5PROF_NO_CPU ? config->notice_bytes : config->ring_bytes;
 	u64 offset = cpu == EV5PROF_NO_CPU ? 0 : (cpu + 1) * config->ring_stride;
-	char *base = mmap(NULL, span(size), PROT_READ | PROT_WRITE, MAP_SHARED, device->fd, (off_t)offset);
+	size_t page = getpagesize(), overlap = ev5_min(size, (config->stack_bytes + LONGEST_REST_BYTES + page) & -page);
+	char *base = mmap(NULL, page + 2 * size, PROT_READ | PROT_WRITE, MAP_SHARED, device->fd, (off_t)offset);
 
 	if (base == MAP_FAILED)
 		return ev5_fail("cannot map a ring: %s", strerror(errno));
-	*ring = (struct ev5_ring){ (void *)base, base + getpagesize(), size, .cpu = cpu };
+	/* More of the second view would only count twice in the size of the process. */
+	if (overlap < size)
+		munmap(base + page + size + overlap, size - overlap);
+	*ring = (struct ev5_ring){ (void *)base, base + page, size, .cpu = cpu, page + size + overlap };
 	return 0;
 }
 
 void ev5_ring_unmap(struct ev5_ring *ring)
 {
 	if (ring->control)
-		munmap(ring->control, span(ring->size));
+		munmap(ring->control, ring->mapped_bytes);
 	ring->control = NULL;
 }
 

@@ -13,6 +13,7 @@ struct ev5_ring {
 	u64 head;
 	u64 tail;
 	u32 cpu;
+	size_t mapped_bytes;
 };
 
 struct ev5_rings {

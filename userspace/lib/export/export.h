@@ -11,6 +11,8 @@
 int ev5_export_folded(struct ev5_view *view, FILE *out);
 int ev5_export_html(struct ev5_view *view, FILE *out);
 int ev5_export_pprof(struct ev5_view *view, FILE *out);
+/* Within the default limits of Pyroscope and Parca, and so coarser if need be. */
+int ev5_export_pprof_for_store(struct ev5_view *view, FILE *out);
 /*
  * The view is best loaded apart, and must not show inlined functions. Names that
  * no file at hand has go into @folder, an absolute path, unless that is NULL.

@@ -248,7 +248,7 @@ static void add_feature(struct ev5_bytes *bytes, const struct ev5_perf_file *fil
 		return add_u32(bytes, count_cpus(&view->profile));
 	case EV5_PERF_CMDLINE:
 		add_u32(bytes, 2);
-		add_string(bytes, "ev5prof record --");
+		add_string(bytes, EV5_PERF_OWN_COMMAND);
 		return add_string(bytes, ev5_fact_text(view, EV5_FACT_COMMAND));
 	default:
 		return add_events(bytes, file);

@@ -9,17 +9,29 @@ const char *ev5_boot_id(void)
 	return *id ? id : ev5_read_file(id, sizeof(id), "/proc/sys/kernel/random/boot_id");
 }
 
+void ev5_images_put_away(struct ev5_images *images, u64 object)
+{
+	struct ev5_image *image = ev5_image_of(images, object);
+
+	if (image->owned && image->binary) {
+		ev5_binary_close(image->binary);
+		image->binary = NULL;
+		image->sought = false;
+	}
+	if (image->symtab)
+		ev5_symtab_free(image->symtab);
+	free(image->symtab);
+	image->symtab = NULL;
+}
+
 void ev5_images_free(struct ev5_images *images)
 {
-	ev5_each(image, &images->by_object) {
-		if (image->owned)
-			ev5_binary_close(image->binary);
-		if (image->jit_map)
-			fclose(image->jit_map);
-		if (image->symtab)
-			ev5_symtab_free(image->symtab);
-		free(image->symtab);
+	for (size_t object = 0; object < images->by_object.count; object++) {
+		ev5_images_put_away(images, object);
+		free(images->by_object.at[object].unnamed.at);
 	}
+	ev5_shelf_free(&images->shelf);
+	ev5_map_free(&images->symbols);
 	ev5_each(binary, &images->offered)
 		ev5_binary_close(*binary);
 	ev5_binary_close(images->kernel_core);
@@ -92,21 +104,24 @@ static struct ev5_binary *open_object(struct ev5_profile *profile, const struct 
 	return copy ?: ev5_debug_by_build_id(ev5_text(profile, object->build_id), "");
 }
 
+static void seek(struct ev5_images *images, const struct ev5_object *object, struct ev5_image *image)
+{
+	image->sought = true;
+	if (object->kind == EV5_OBJECT_FILE || object->kind == EV5_OBJECT_TRACE)
+		image->binary = find_offered(images, object);
+	image->owned = !image->binary && (object->kind == EV5_OBJECT_FILE || object->kind == EV5_OBJECT_VDSO);
+	if (image->owned)
+		image->binary = open_object(images->profile, object);
+}
+
 struct ev5_binary *ev5_images_binary(struct ev5_images *images, u64 id)
 {
 	const struct ev5_object *object = ev5_object_at(images->profile, id);
 	struct ev5_image *image = ev5_image_of(images, id);
 
-	if (image->sought)
-		return image->binary;
-	image->sought = true;
-	if (object->kind == EV5_OBJECT_FILE || object->kind == EV5_OBJECT_TRACE)
-		image->binary = find_offered(images, object);
-	if (!image->binary && (object->kind == EV5_OBJECT_FILE || object->kind == EV5_OBJECT_VDSO)) {
-		image->binary = open_object(images->profile, object);
-		image->owned = true;
-	}
-	return image->binary;
+	if (!image->sought)
+		seek(images, object, image);
+	return image->owned && object->kind == EV5_OBJECT_FILE ? ev5_shelf_take(&images->shelf, image->binary) : image->binary;
 }
 
 struct ev5_binary *ev5_images_require(struct ev5_images *images, u64 id)
@@ -133,22 +148,26 @@ static void index_segments(struct ev5_images *images)
 	images->segments_seen--;
 }
 
+const struct ev5_segment *ev5_images_segments(struct ev5_images *images, u64 object, size_t *count)
+{
+	index_segments(images);
+	*count = ev5_image_of(images, object)->segments;
+	return ev5_segment_at(images->profile, ev5_image_of(images, object)->first_segment);
+}
+
 bool ev5_images_address(struct ev5_images *images, const struct ev5_location *location,
 			u64 *address)
 {
 	u64 kind = ev5_object_at(images->profile, location->object)->kind;
 	const struct ev5_binary *binary;
-	const struct ev5_image *image;
+	const struct ev5_segment *segment;
+	size_t count;
 
 	*address = location->offset;
 	if (kind != EV5_OBJECT_FILE && kind != EV5_OBJECT_VDSO)
 		return true;
-	index_segments(images);
-	image = ev5_image_of(images, location->object);
-	for (size_t i = 0; i < image->segments; i++) {
-		const struct ev5_segment *segment = ev5_segment_at(images->profile,
-								   image->first_segment + i);
-
+	segment = ev5_images_segments(images, location->object, &count);
+	for (size_t i = 0; i < count; i++, segment++) {
 		/* A return address may lie just past the end. */
 		if (location->offset - (location->kind == EV5_AFTER_CALL) - segment->offset <
 		    segment->size) {
@@ -157,7 +176,7 @@ bool ev5_images_address(struct ev5_images *images, const struct ev5_location *lo
 		}
 	}
 	/* The recorder could not open it, but it may have turned up since. */
-	binary = image->segments ? NULL : ev5_images_binary(images, location->object);
+	binary = count ? NULL : ev5_images_binary(images, location->object);
 	return binary && !binary->lacks_code && ev5_binary_address(binary, location->offset, address);
 }
 

@@ -5,6 +5,7 @@
 
 #include "arch/disassemble.h"
 #include "profile/profile.h"
+#include "symbols/shelf.h"
 #include "symbols/symtab.h"
 
 struct ev5_image {
@@ -14,8 +15,8 @@ struct ev5_image {
 	/* Its segments among the profile's. */
 	size_t first_segment;
 	size_t segments;
-	/* For anonymous memory while recording. */
-	FILE *jit_map;
+	/* Its locations that have not been tried for a name. */
+	DECLARE_ARRAY(u32) unnamed;
 	struct ev5_symtab *symtab;
 };
 
@@ -29,16 +30,24 @@ struct ev5_images {
 	struct ev5_binary *kernel_core;
 	/* For a profile that is named again and again as it grows. */
 	bool keeps_symtabs;
-	size_t locations_tried;
+	struct ev5_shelf shelf;
+	/* How many of the profile's locations and symbols are known here. */
+	size_t locations_seen;
+	size_t symbols_seen;
+	/* From an object and an address to the symbol there. */
+	struct ev5_map symbols;
 };
 
 void ev5_images_free(struct ev5_images *images);
 int ev5_images_offer(struct ev5_images *images, const char *path);
 struct ev5_image *ev5_image_of(struct ev5_images *images, u64 object);
-/* NULL if there is none. One that has changed gets a note in the profile. */
+/* NULL if there is none. One that has changed gets a note in the profile. It lasts as on a shelf. */
 struct ev5_binary *ev5_images_binary(struct ev5_images *images, u64 object);
-/* The same, and one that is missing gets a note too. */
+/* Closes what was opened or read for an object, until it is needed again. */
+void ev5_images_put_away(struct ev5_images *images, u64 object);
+/* As ev5_images_binary(), and one that is missing gets a note too. */
 struct ev5_binary *ev5_images_require(struct ev5_images *images, u64 object);
+const struct ev5_segment *ev5_images_segments(struct ev5_images *images, u64 object, size_t *count);
 /* The link-time address of a location. Without segments it is the offset, and false. */
 bool ev5_images_address(struct ev5_images *images, const struct ev5_location *location,
 			u64 *address);
@@ -64,7 +73,18 @@ struct ev5_kernel {
 void ev5_kernel_take_running(struct ev5_kernel *kernel);
 void ev5_kernel_free(struct ev5_kernel *kernel);
 
-/* Adds symbols for the locations that have none. With no @kernel, its locations are left as they are. */
+/* Where an object's names are. All are optional; a file is looked for if there is no @binary. */
+struct ev5_namers {
+	const struct ev5_kernel *kernel;
+	struct ev5_binary *binary;
+	FILE *jit_map;
+};
+
+/* Whether the object has locations that have not been tried for a name. */
+bool ev5_lacks_names(struct ev5_images *images, u64 object);
+/* Adds symbols for those. */
+void ev5_name_object(struct ev5_images *images, u64 object, const struct ev5_namers *namers);
+/* The same for each object. With no @kernel, its locations are left as they are. */
 void ev5_name_locations(struct ev5_images *images, const struct ev5_kernel *kernel);
 /* Each location's symbol, or zero; to be freed. */
 u64 *ev5_symbols_by_location(const struct ev5_profile *profile);

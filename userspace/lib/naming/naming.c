@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Gives locations their functions. The recorder does this last, so that it does not
- * disturb the program; a reader does it for whatever the recorder could not name.
+ * Gives locations their functions. The recorder does this as late as it can, so that
+ * it does not disturb the program; a reader does it for whatever the recorder could not name.
  */
 #include "naming/images.h"
 #include "symbols/symtab.h"
 
 struct unnamed {
-	u64 object;
 	u64 location;
 	/* Of the instruction, which for a return address is the call before it. */
 	u64 address;
@@ -18,9 +17,8 @@ struct unnamed {
 struct naming {
 	struct ev5_images *images;
 	struct ev5_profile *profile;
+	u64 object;
 	const struct ev5_kernel *kernel;
-	/* An object and an address to the symbol there. */
-	struct ev5_map symbols;
 };
 
 u64 *ev5_symbols_by_location(const struct ev5_profile *profile)
@@ -75,7 +73,7 @@ static void load_kernel(struct naming *naming, struct ev5_symtab *symtab,
 			const struct unnamed *first, size_t count)
 {
 	struct ev5_profile *profile = naming->profile;
-	const struct ev5_object *object = ev5_object_at(profile, first->object);
+	const struct ev5_object *object = ev5_object_at(profile, naming->object);
 
 	if (!naming->kernel)
 		return;
@@ -87,31 +85,29 @@ static void load_kernel(struct naming *naming, struct ev5_symtab *symtab,
 		ev5_profile_note(profile, "the kernel's functions have no names: /proc/kallsyms hides their addresses (see kernel.kptr_restrict)");
 }
 
-static void load_symtab(struct naming *naming, struct ev5_symtab *symtab,
+static void load_symtab(struct naming *naming, struct ev5_symtab *symtab, const struct ev5_namers *namers,
 			const struct unnamed *first, size_t count)
 {
-	u64 id = first->object;
-	const struct ev5_object *object = ev5_object_at(naming->profile, id);
-	struct ev5_binary *binary = ev5_images_binary(naming->images, id);
-	FILE *jit_map = ev5_image_of(naming->images, id)->jit_map;
+	const struct ev5_object *object = ev5_object_at(naming->profile, naming->object);
+	struct ev5_binary *binary = namers->binary ?: ev5_images_binary(naming->images, naming->object);
 
 	if (binary)
 		ev5_symtab_load_elf(symtab, binary);
 	else if (object->kind == EV5_OBJECT_KERNEL)
 		load_kernel(naming, symtab, first, count);
-	else if (jit_map && !fseek(jit_map, 0, SEEK_SET) && ev5_symtab_load_jit(symtab, jit_map))
+	else if (namers->jit_map && ev5_symtab_load_jit(symtab, namers->jit_map))
 		ev5_profile_note(naming->profile, "a JIT map gives some addresses several names; those are left unnamed");
 }
 
-static u64 symbol_for(struct naming *naming, u64 object, const struct ev5_range *range)
+static u64 symbol_for(struct naming *naming, const struct ev5_range *range)
 {
 	struct ev5_profile *profile = naming->profile;
-	u64 *id = ev5_map_at(&naming->symbols, object, range->start);
+	u64 *id = ev5_map_at(&naming->images->symbols, naming->object, range->start);
 
 	if (!*id || (range->name && !ev5_symbol_at(profile, *id)->name))
 		*id = ev5_profile_add(profile, EV5_SYMBOLS, &(struct ev5_symbol){
 			.name = ev5_text_id(profile, range->name ?: ""),
-			.object = object,
+			.object = naming->object,
 			.address = range->start,
 			.size = range->end - range->start,
 			.kernel_module = ev5_text_id(profile, range->module ?: ""),
@@ -122,7 +118,7 @@ static u64 symbol_for(struct naming *naming, u64 object, const struct ev5_range 
 static const struct ev5_range *find_range(struct naming *naming, const struct ev5_symtab *symtab,
 					  const struct unnamed *unnamed)
 {
-	bool in_kernel = ev5_object_at(naming->profile, unnamed->object)->kind == EV5_OBJECT_KERNEL;
+	bool in_kernel = ev5_object_at(naming->profile, naming->object)->kind == EV5_OBJECT_KERNEL;
 	const struct ev5_range *range =
 		in_kernel && naming->kernel ? ev5_symtab_find(&naming->kernel->told, unnamed->address) : NULL;
 
@@ -134,82 +130,88 @@ static const struct ev5_range *find_range(struct naming *naming, const struct ev
 	return range;
 }
 
-/* They are of one object, in order of address. */
-static void name_object(struct naming *naming, const struct unnamed *first, size_t count)
+/* They are in order of address. */
+static void name_all(struct naming *naming, const struct ev5_namers *namers, const struct unnamed *first, size_t count)
 {
-	struct ev5_image *image = ev5_image_of(naming->images, first->object);
-	bool keep = naming->images->keeps_symtabs && !image->jit_map;
-	struct ev5_symtab *symtab = image->symtab ?: ev5_alloc(1, sizeof(*symtab));
+	struct ev5_image *image = ev5_image_of(naming->images, naming->object);
+	struct ev5_symtab *symtab = image->symtab;
 
-	if (!image->symtab)
-		load_symtab(naming, symtab, first, count);
+	if (!symtab) {
+		symtab = ev5_alloc(1, sizeof(*symtab));
+		image->symtab = symtab;
+		load_symtab(naming, symtab, namers, first, count);
+	}
 	for (const struct unnamed *next = first; next < first + count; next++) {
 		const struct ev5_range *range = find_range(naming, symtab, next);
 
 		if (range)
-			ev5_profile_add(naming->profile, EV5_NAMES, &(struct ev5_name){
-				next->location, symbol_for(naming, next->object, range)
-			});
+			ev5_profile_add(naming->profile, EV5_NAMES, &(struct ev5_name){ next->location, symbol_for(naming, range) });
 	}
-	if (keep) {
-		ev5_image_of(naming->images, first->object)->symtab = symtab;
-		return;
-	}
-	ev5_symtab_free(symtab);
-	free(symtab);
 }
 
 static int compare_unnamed(const void *left, const void *right)
 {
 	const struct unnamed *a = left, *b = right;
 
-	return ev5_compare(a->object, b->object) ?: ev5_compare(a->address, b->address);
+	return ev5_compare(a->address, b->address) ?: ev5_compare(a->location, b->location);
 }
 
-static struct unnamed *list_unnamed(struct naming *naming, size_t *count)
+/* Takes in the profile's new rows. Only those that were there from the start can have names already. */
+static void catch_up(struct ev5_images *images)
 {
-	struct ev5_profile *profile = naming->profile;
-	u64 *symbols = ev5_symbols_by_location(profile);
-	u64 bucket_bytes = ev5_profile_fact(profile, EV5_FACT_BUCKET_BYTES)->number;
-	size_t rows = ev5_rows(profile, EV5_LOCATIONS);
+	const struct ev5_profile *profile = images->profile;
+	u64 *symbols = images->locations_seen ? NULL : ev5_symbols_by_location(profile);
+
+	while (images->locations_seen + 1 < ev5_rows(profile, EV5_LOCATIONS)) {
+		size_t id = ++images->locations_seen;
+		struct ev5_image *image = ev5_image_of(images, ev5_location_at(profile, id)->object);
+
+		if (!symbols || !ev5_symbol_at(profile, symbols[id])->name)
+			*ev5_push(&image->unnamed) = id;
+	}
+	free(symbols);
+	while (images->symbols_seen + 1 < ev5_rows(profile, EV5_SYMBOLS)) {
+		const struct ev5_symbol *symbol = ev5_symbol_at(profile, ++images->symbols_seen);
+
+		*ev5_map_at(&images->symbols, symbol->object, symbol->address) = images->symbols_seen;
+	}
+}
+
+bool ev5_lacks_names(struct ev5_images *images, u64 object)
+{
+	catch_up(images);
+	return ev5_image_of(images, object)->unnamed.count;
+}
+
+void ev5_name_object(struct ev5_images *images, u64 object, const struct ev5_namers *namers)
+{
+	struct naming naming = { images, images->profile, object, namers->kernel };
+	u64 bucket_bytes = ev5_profile_fact(images->profile, EV5_FACT_BUCKET_BYTES)->number;
 	DECLARE_ARRAY(struct unnamed) list = {};
 
-	for (size_t id = naming->images->locations_tried + 1; id < rows; id++) {
-		const struct ev5_location *location = ev5_location_at(profile, id);
-		u64 address;
+	if (!ev5_lacks_names(images, object))
+		return;
+	for (size_t i = 0; i < ev5_image_of(images, object)->unnamed.count; i++) {
+		u64 address, id = ev5_image_of(images, object)->unnamed.at[i];
+		const struct ev5_location *location = ev5_location_at(images->profile, id);
 
-		if (!ev5_symbol_at(profile, symbols[id])->name &&
-		    ev5_images_address(naming->images, location, &address))
+		if (ev5_images_address(images, location, &address))
 			*ev5_push(&list) = (struct unnamed){
-				location->object, id, address - (location->kind == EV5_AFTER_CALL),
-				location->kind == EV5_IN_BUCKET ? bucket_bytes : 1
+				id, address - (location->kind == EV5_AFTER_CALL), location->kind == EV5_IN_BUCKET ? bucket_bytes : 1
 			};
 	}
-	if (naming->images->keeps_symtabs)
-		naming->images->locations_tried = rows - 1;
-	free(symbols);
+	ev5_image_of(images, object)->unnamed.count = 0;
 	ev5_sort(&list, compare_unnamed);
-	*count = list.count;
-	return list.at;
+	if (list.count)
+		name_all(&naming, namers, list.at, list.count);
+	free(list.at);
+	/* A JIT's map grows. */
+	if (!images->keeps_symtabs || ev5_object_at(images->profile, object)->kind == EV5_OBJECT_ANONYMOUS)
+		ev5_images_put_away(images, object);
 }
 
 void ev5_name_locations(struct ev5_images *images, const struct ev5_kernel *kernel)
 {
-	struct naming naming = { images, images->profile, kernel };
-	size_t count, first = 0;
-	struct unnamed *list = list_unnamed(&naming, &count);
-
-	for (size_t id = 1; id < ev5_rows(naming.profile, EV5_SYMBOLS); id++) {
-		const struct ev5_symbol *symbol = ev5_symbol_at(naming.profile, id);
-
-		*ev5_map_at(&naming.symbols, symbol->object, symbol->address) = id;
-	}
-	for (size_t next = 1; next <= count; next++) {
-		if (next == count || list[next].object != list[first].object) {
-			name_object(&naming, list + first, next - first);
-			first = next;
-		}
-	}
-	free(list);
-	ev5_map_free(&naming.symbols);
+	for (size_t object = 0; object < ev5_rows(images->profile, EV5_OBJECTS); object++)
+		ev5_name_object(images, object, &(struct ev5_namers){ kernel });
 }

@@ -5,6 +5,7 @@
 
 #include "device/rings.h"
 #include "producer/backlog.h"
+#include "producer/calendar.h"
 #include "producer/module.h"
 #include "producer/sideband.h"
 
@@ -18,6 +19,7 @@ struct ev5_client {
 	/* Why there is no sideband, if the tasks are polled. */
 	const char *sideband_refusal;
 	struct ev5_backlog backlog;
+	struct ev5_calendar calendar;
 	/* When the table is drained at the latest. */
 	u64 table_due_ns;
 	/* A zoom's counters. */

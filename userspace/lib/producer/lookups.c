@@ -1,52 +1,59 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* What the resolver can ask about the running machine. */
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "producer/client.h"
 #include "producer/procfs.h"
 
-static u64 date_of(const struct ev5_producer *producer, u64 time)
+static u64 date_of(const struct ev5_producer *producer, u64 time, u64 stamp)
 {
-	return ev5_date() - (ev5_now() - time);
+	struct ev5_calendar *calendar = &ev5_client_of(producer)->calendar;
+
+	ev5_calendar_note(calendar, ev5_now(), ev5_date());
+	return ev5_calendar_date(calendar, time, stamp);
 }
 
 /*
  * An overlay may put its layer into the upper half of an inode's number. A file that was
  * written after the mapping is another, which has the old one's path and number.
  */
-static bool is_mapped_file(const struct ev5_binary *binary, const struct ev5_change *map)
+static bool is_mapped_file(const struct ev5_producer *producer, const struct ev5_binary *binary, const struct ev5_change *map)
 {
 	return (u32)binary->inode == (u32)map->inode &&
-	       !(map->time && binary->modified > date_of(NULL, map->time) && binary->modified <= ev5_date());
+	       !(map->time && binary->modified > date_of(producer, map->time, binary->modified) &&
+		 binary->modified <= date_of(producer, ev5_now(), binary->modified));
 }
 
 /* Frees @place. */
-static struct ev5_binary *try_file(const struct ev5_change *map, char *place)
+static struct ev5_binary *try_file(const struct ev5_producer *producer, const struct ev5_change *map, char *place)
 {
 	struct ev5_binary *binary = ev5_binary_open(place);
 
 	free(place);
-	if (binary && is_mapped_file(binary, map))
+	if (binary && is_mapped_file(producer, binary, map))
 		return binary;
 	ev5_binary_close(binary);
 	return NULL;
 }
 
-static struct ev5_binary *open_file(const struct ev5_change *map, const char *path, u32 relative)
+static struct ev5_binary *open_file(const struct ev5_producer *producer, const struct ev5_change *map, const char *path,
+				    u32 relative)
 {
-	struct ev5_binary *binary = try_file(map, ev5_copy(path));
+	struct ev5_binary *binary = try_file(producer, map, ev5_copy(path));
 	struct ev5_words own = ev5_words("/proc/%u/root", map->pid);
 	struct ev5_words relatives = ev5_words("/proc/%u/root", relative);
 
 	if (binary)
 		return binary;
-	binary = try_file(map, ev5_format("/proc/%u/map_files/%llx-%llx", map->pid, map->start,
-					  map->start + map->size)) ?:
-		 try_file(map, ev5_format("/proc/%u/exe", map->pid)) ?:
-		 try_file(map, ev5_format("%s%s", own.text, path)) ?:
-		 try_file(map, ev5_format("%s%s", relatives.text, path));
+	binary = try_file(producer, map, ev5_format("/proc/%u/map_files/%llx-%llx", map->pid, map->start,
+						    map->start + map->size)) ?:
+		 try_file(producer, map, ev5_format("/proc/%u/exe", map->pid)) ?:
+		 try_file(producer, map, ev5_format("%s%s", own.text, path)) ?:
+		 try_file(producer, map, ev5_format("%s%s", relatives.text, path));
 	if (binary) {
 		/* Its debug file must be found while that root can be reached. */
 		free(binary->path);
@@ -61,16 +68,23 @@ static struct ev5_binary *open_mapped(struct ev5_producer *producer, const struc
 {
 	if (*path != '/')
 		return ev5_binary_open_vdso();
-	return map->inode ? open_file(map, path, relative) : NULL;
+	return map->inode ? open_file(producer, map, path, relative) : NULL;
 }
 
 static int open_jit_folder(struct ev5_producer *producer, u32 *pid)
 {
-	int flags = O_PATH | O_DIRECTORY | O_CLOEXEC;
-	int folder = open(ev5_words("/proc/%u/root/tmp", *pid).text, flags);
+	struct ev5_words path = ev5_words("/proc/%u/root/tmp", *pid);
+	struct stat its, ours;
 
 	*pid = ev5_proc_own_pid(*pid);
-	return folder < 0 ? open("/tmp", flags) : folder;
+	if (stat(path.text, &its) || (!stat("/tmp", &ours) && its.st_dev == ours.st_dev && its.st_ino == ours.st_ino))
+		return AT_FDCWD;
+	return open(path.text, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+static bool is_gone(u32 pid, u32 tid)
+{
+	return tgkill((pid_t)pid, (pid_t)tid, 0) && errno == ESRCH;
 }
 
 static u64 *map_counters(struct ev5_client *client, u64 bytes)
@@ -122,6 +136,6 @@ static bool holds_change(const struct ev5_producer *producer, u32 pid)
 }
 
 const struct ev5_lookups ev5_client_lookups = {
-	ev5_proc_describe, ev5_proc_describe_program, open_mapped, open_jit_folder, date_of, set_ranges,
-	drain_changes, holds_change,
+	ev5_proc_describe, ev5_proc_describe_program, open_mapped, ev5_proc_describe_cgroups, is_gone, open_jit_folder,
+	date_of, set_ranges, drain_changes, holds_change,
 };

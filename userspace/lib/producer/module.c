@@ -57,6 +57,16 @@ static int place_zoom(struct ev5_client *client)
 	return 0;
 }
 
+/* The tool may have been upgraded, and the module not yet reloaded. */
+static int do_without_cgroups(struct ev5_client *client)
+{
+	client->producer.config.flags &= ~EV5PROF_CONFIG_CGROUP;
+	if (ev5_device_configure(&client->device, &client->producer.config))
+		return -1;
+	ev5_producer_note(&client->producer, "the module that is loaded does not tell cgroups: load the one of this version");
+	return 0;
+}
+
 static int choose_sinks(struct ev5_client *client)
 {
 	struct ev5_producer *producer = &client->producer;
@@ -77,6 +87,8 @@ static int choose_sinks(struct ev5_client *client)
 	config->flags |= EV5PROF_CONFIG_LAZY;
 	if (!ev5_device_configure(&client->device, config))
 		return 0;
+	if (errno == EINVAL && config->flags & EV5PROF_CONFIG_CGROUP)
+		return do_without_cgroups(client);
 	if (errno != EPERM || !ev5_client_is_privileged(client) || !(config->flags & EV5PROF_CONFIG_KERNEL_VALUES))
 		return -1;
 	ev5_producer_note(producer, "the kernel is locked down, so there are values only for user mode");
@@ -96,6 +108,7 @@ int ev5_client_open(struct ev5_client *client, const struct ev5_sampling *sampli
 	};
 	client->sampling = *sampling;
 	client->device.fd = -1;
+	ev5_calendar_note(&client->calendar, ev5_now(), ev5_date());
 	ev5_profile_init(&producer->head);
 	if (ev5_device_open(&client->device))
 		return -1;
@@ -139,7 +152,8 @@ static int follow_changes(struct ev5_client *client)
 	bool follows_task = client->target.kind == EV5_TARGET_COMMAND && !ev5_sideband_sees_all();
 
 	client->sideband = (struct ev5_sideband){
-		follows_task ? client->target.command : -1, .handler = hold_change, .context = client
+		follows_task ? client->target.command : -1, .handler = hold_change, .context = client,
+		.tells_cgroups = client->producer.config.flags & EV5PROF_CONFIG_CGROUP,
 	};
 	ev5_each(ring, &client->rings.cpus) {
 		if (!ev5_sideband_add_cpu(&client->sideband, ring->cpu))

@@ -40,6 +40,10 @@ bool ev5_perf_change(union ev5_perf_record *record, struct ev5_change *change, c
 	case PERF_RECORD_MMAP2:
 		decode_map(record, change, build_id);
 		return true;
+	case PERF_RECORD_CGROUP:
+		record->cgroup.path[PATH_MAX - 1] = '\0';
+		*change = (struct ev5_change){ .kind = EV5_CHANGE_CGROUP, .inode = record->cgroup.id, .name = record->cgroup.path };
+		return true;
 	default:
 		return false;
 	}

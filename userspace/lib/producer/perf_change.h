@@ -36,6 +36,11 @@ union ev5_perf_record {
 		struct perf_event_header header;
 		u64 id, count;
 	} lost;
+	struct {
+		struct perf_event_header header;
+		u64 id;
+		char path[PATH_MAX];
+	} cgroup;
 };
 
 /* Returns whether the record is a change. That gets no time, and its texts lie in @record and @build_id. */

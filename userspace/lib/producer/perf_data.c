@@ -95,6 +95,7 @@ static bool take_other(struct ev5_perf_reader *reader, struct ev5_perf_item *ite
 	case PERF_RECORD_COMM:
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
+	case PERF_RECORD_CGROUP:
 		take_change(reader, item, moment.time);
 		break;
 	}
@@ -216,7 +217,7 @@ static void stop(struct ev5_producer *producer)
 	account_for_events(reader);
 	note_ending(reader);
 	reader->told_last = reader->told_last ?: reader->last_time;
-	ev5_profile_set_number(&producer->head, EV5_FACT_DATE, ev5_perf_lookups.date_of(producer, producer->start_ns) / NS_PER_S);
+	ev5_profile_set_number(&producer->head, EV5_FACT_DATE, ev5_perf_lookups.date_of(producer, producer->start_ns, 0) / NS_PER_S);
 	ev5_profile_set_number(&producer->head, EV5_FACT_CLOCK_START, producer->start_ns);
 	ev5_profile_set_number(&producer->head, EV5_FACT_DURATION, reader->last_time - producer->start_ns);
 	ev5_symtab_seal_undisputed(&kernel->told);

@@ -12,6 +12,8 @@
 #define EV5_PERF_HOST_MACHINE		(-1)
 #define EV5_PERF_MISC_HAS_ID_SIZE	(1 << 15)
 #define EV5_PERF_KERNEL			"[kernel.kallsyms]"
+/* What an export of ours has in the place of perf's path. */
+#define EV5_PERF_OWN_COMMAND		"ev5prof record --"
 /* PERF_FORMAT_LOST, which is new in Linux 6.0. */
 #define EV5_PERF_FORMAT_LOST		(1U << 4)
 

@@ -104,6 +104,7 @@ static void take_command(struct ev5_perf_reader *reader, struct ev5_cursor body)
 		/* The first is the path of perf itself. */
 		words[i] = (char *)ev5_string(&reader->texts, ev5_intern(&reader->texts, i ? word.text : basename(word.text)));
 	}
+	reader->producer.has_true_chains = words[0] && !strcmp(words[0], EV5_PERF_OWN_COMMAND);
 	line = ev5_command_line(words);
 	ev5_profile_set_text(&reader->producer.head, EV5_FACT_COMMAND, line);
 	free(line);

@@ -9,7 +9,7 @@
 #define RUNNING_KALLSYMS	"/proc/kallsyms"
 
 /* Unless perf has noted its clock, the last sample is taken to be as late as the file's date. */
-static u64 date_of(const struct ev5_producer *producer, u64 time)
+static u64 date_of(const struct ev5_producer *producer, u64 time, u64 stamp)
 {
 	const struct ev5_perf_reader *reader = ev5_perf_reader_of(producer);
 
@@ -37,7 +37,7 @@ char *ev5_perf_mapped_build_id(struct ev5_perf_reader *reader, const struct ev5_
 	if (!build_id || !reader->told_last || !ran_here(reader) || stat(map->name, &status))
 		return build_id;
 	modified = status.st_mtim.tv_sec * NS_PER_S + status.st_mtim.tv_nsec;
-	return modified > date_of(&reader->producer, map->time) && modified <= reader->file_date ? NULL : build_id;
+	return modified > date_of(&reader->producer, map->time, 0) && modified <= reader->file_date ? NULL : build_id;
 }
 
 static bool is_mapped_file(const struct ev5_perf_reader *reader, const struct ev5_binary *binary, const struct ev5_change *map)
@@ -48,7 +48,7 @@ static bool is_mapped_file(const struct ev5_perf_reader *reader, const struct ev
 	if (*map->name != '/')
 		return reader->ran_this_kernel;
 	return (!map->inode || (ran_here(reader) && (u32)binary->inode == (u32)map->inode)) &&
-	       binary->modified <= date_of(&reader->producer, map->time);
+	       binary->modified <= date_of(&reader->producer, map->time, 0);
 }
 
 static struct ev5_binary *open_mapped(struct ev5_producer *producer, const struct ev5_change *map, const char *path,
@@ -64,7 +64,7 @@ static struct ev5_binary *open_mapped(struct ev5_producer *producer, const struc
 
 static int open_jit_folder(struct ev5_producer *producer, u32 *pid)
 {
-	return ran_here(ev5_perf_reader_of(producer)) ? open("/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+	return ran_here(ev5_perf_reader_of(producer)) ? AT_FDCWD : -1;
 }
 
 const struct ev5_lookups ev5_perf_lookups = {

@@ -5,6 +5,7 @@
 #define CONTEXT_USER_DEFERRED	((u64)-640)
 #define BRANCH_HW_INDEX		(1U << 17)
 #define BRANCH_COUNTERS		(1U << 19)
+#define SAMPLE_WEIGHT_STRUCT	(1U << 24)
 #define REGS_ABI_SIMD		(1U << 2)
 #define DEFAULT_MAX_STACK	127
 /* A generation of deferrals ends at this size. */
@@ -28,6 +29,7 @@ struct sample {
 	u64 abi;
 	struct ev5_cursor registers;
 	struct ev5_cursor stack;
+	u64 cgroup;
 };
 
 /* The samples that wait for a user stack, as perf's records; or that stack. */
@@ -167,6 +169,20 @@ static void take_stack(struct sample *sample, struct ev5_cursor *body)
 	sample->stack = ev5_take(&room, ev5_min(filled, ev5_left(room)) / WORD, WORD);
 }
 
+/* The cgroup comes after many fields that are of no use here. */
+static u64 take_cgroup(struct ev5_cursor *body, const struct perf_event_attr *attr)
+{
+	u64 type = attr->sample_type;
+
+	take_if(body, type & (PERF_SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT));
+	take_if(body, type & PERF_SAMPLE_DATA_SRC);
+	take_if(body, type & PERF_SAMPLE_TRANSACTION);
+	if (type & PERF_SAMPLE_REGS_INTR)
+		take_registers(&(struct sample){}, body, attr->sample_regs_intr);
+	take_if(body, type & PERF_SAMPLE_PHYS_ADDR);
+	return ev5_take_word(body);
+}
+
 static bool parse(struct ev5_perf_reader *reader, struct ev5_cursor body, u16 misc, struct sample *sample)
 {
 	const struct perf_event_attr *attr = &sample->moment.event->attr;
@@ -197,6 +213,8 @@ static bool parse(struct ev5_perf_reader *reader, struct ev5_cursor body, u16 mi
 		take_registers(sample, &body, attr->sample_regs_user);
 	if (type & PERF_SAMPLE_STACK_USER)
 		take_stack(sample, &body);
+	if (type & PERF_SAMPLE_CGROUP)
+		sample->cgroup = take_cgroup(&body, attr);
 	return !body.bad;
 }
 
@@ -301,7 +319,7 @@ static void add_sample(struct ev5_perf_reader *reader, const struct sample *samp
 {
 	const struct ev5_perf_moment *moment = &sample->moment;
 	const struct ev5_producer *producer = &reader->producer;
-	size_t most = ev5_left(sample->kernel) + ev5_left(sample->user) + ev5_left(sample->stack) + (EV5_MAX_REGISTERS + 16) * WORD;
+	size_t most = ev5_left(sample->kernel) + ev5_left(sample->user) + ev5_left(sample->stack) + (EV5_MAX_REGISTERS + 24) * WORD;
 	struct ev5prof_sample *made;
 
 	if (!event->row) {
@@ -317,6 +335,10 @@ static void add_sample(struct ev5_perf_reader *reader, const struct sample *samp
 	};
 	if (producer->config.flags & EV5_STACK_FLAGS && !sample->is_foreign)
 		made->header.size = (char *)put_stacks(made, producer, sample) - (char *)made;
+	if (sample->cgroup) {
+		*put_part((void *)made + made->header.size, EV5PROF_PART_CGROUP, 1) = sample->cgroup;
+		made->header.size += 2 * WORD;
+	}
 	reader->backlog.records.count += made->header.size;
 	reader->first_time = ev5_min(reader->first_time, moment->time);
 	reader->last_time = ev5_max(reader->last_time, moment->time);

@@ -115,7 +115,7 @@ static void choose_sources(struct ev5_perf_reader *reader, const char *wanted)
 static void describe_samples(struct ev5_perf_reader *reader)
 {
 	struct ev5prof_config *config = &reader->producer.config;
-	u32 modes = EV5PROF_CONFIG_NO_USER | EV5PROF_CONFIG_NO_KERNEL;
+	u32 modes = EV5PROF_CONFIG_NO_USER | EV5PROF_CONFIG_NO_KERNEL, cgroups = 0;
 
 	ev5_each(event, &reader->events) {
 		const struct perf_event_attr *attr = &event->attr;
@@ -123,11 +123,12 @@ static void describe_samples(struct ev5_perf_reader *reader)
 		if (!event->row)
 			continue;
 		modes &= (attr->exclude_user ? EV5PROF_CONFIG_NO_USER : 0) | (attr->exclude_kernel ? EV5PROF_CONFIG_NO_KERNEL : 0);
+		cgroups |= attr->sample_type & PERF_SAMPLE_CGROUP ? EV5PROF_CONFIG_CGROUP : 0;
 		config->flags |= attr->sample_type & PERF_SAMPLE_CALLCHAIN ? EV5_STACKS_FP : 0;
 		if (attr->sample_type & PERF_SAMPLE_STACK_USER && reader->producer.arch)
 			config->stack_bytes = ev5_max(config->stack_bytes, attr->sample_stack_user);
 	}
-	config->flags = (config->stack_bytes ? EV5_STACKS_DWARF : config->flags) | modes;
+	config->flags = (config->stack_bytes ? EV5_STACKS_DWARF : config->flags) | modes | cgroups;
 	config->max_depth = MAX_DEPTH;
 }
 

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <ctype.h>
 #include <dirent.h>
+#include <fts.h>
+#include <mntent.h>
 #include <signal.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "producer/procfs.h"
@@ -147,6 +150,36 @@ void ev5_proc_describe(u32 pid, ev5_change_handler *handler, void *context)
 		return describe_process(pid, handler, context);
 	for (DIR *processes = ev5_unless_starved(opendir("/proc")); (pid = next_id(processes));)
 		describe_process(pid, handler, context);
+}
+
+static void describe_cgroups_in(char *root, ev5_change_handler *handler, void *context)
+{
+	FTS *tree = ev5_unless_starved(fts_open((char *[]){ root, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV | FTS_NOSTAT, NULL));
+	struct stat status;
+
+	for (FTSENT *entry; tree && (entry = fts_read(tree));)
+		if (entry->fts_info == FTS_D && !stat(entry->fts_path, &status))
+			handler(context, &(struct ev5_change){
+				.kind = EV5_CHANGE_CGROUP, .inode = status.st_ino,
+				.name = entry->fts_level ? entry->fts_path + strlen(root) : "/"
+			});
+	if (tree)
+		fts_close(tree);
+}
+
+void ev5_proc_describe_cgroups(ev5_change_handler *handler, void *context)
+{
+	FILE *mounts = ev5_unless_starved(setmntent("/proc/self/mounts", "re"));
+	struct mntent mount;
+	char line[BUFSIZ];
+	bool found = false;
+
+	while (mounts && !found && getmntent_r(mounts, &mount, line, sizeof(line)))
+		found = !strcmp(mount.mnt_type, "cgroup2");
+	if (mounts)
+		endmntent(mounts);
+	if (found)
+		describe_cgroups_in(mount.mnt_dir, handler, context);
 }
 
 /* The last number on a line of a task's status. */

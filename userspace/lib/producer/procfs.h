@@ -13,6 +13,7 @@ void ev5_proc_describe(u32 pid, ev5_change_handler *handler, void *context);
 void ev5_proc_describe_program(u32 pid, u32 tid, const struct ev5prof_program *program,
 			       ev5_change_handler *handler, void *context);
 /* Calls @visit for every process, with its parent. */
+void ev5_proc_describe_cgroups(ev5_change_handler *handler, void *context);
 void ev5_proc_each_parent(void (*visit)(void *context, u32 pid, u32 parent), void *context);
 /* The process of a thread, or zero. */
 u32 ev5_proc_pid_of(u32 tid);

@@ -46,10 +46,12 @@ struct ev5_lookups {
 	/* The very file or vdso that was mapped, or NULL. @relative is a process that may share its root. */
 	struct ev5_binary *(*open_mapped)(struct ev5_producer *producer, const struct ev5_change *map,
 					  const char *path, u32 relative);
-	/* Opens the folder of a process's JIT map, or gives -1. @pid becomes the id in the map's name. */
+	void (*describe_cgroups)(ev5_change_handler *handler, void *context);
+	bool (*is_gone)(u32 pid, u32 tid);
+	/* Opens the folder of a process's JIT map; AT_FDCWD is our own /tmp. @pid becomes the id in the map's name. */
 	int (*open_jit_folder)(struct ev5_producer *producer, u32 *pid);
-	/* The date, as files have it, of a time of the events; at most @date_doubt_ns too late. */
-	u64 (*date_of)(const struct ev5_producer *producer, u64 time);
+	/* The date of a time of the events, by the clock as it was set when a file got its @stamp; up to @date_doubt_ns late. */
+	u64 (*date_of)(const struct ev5_producer *producer, u64 time, u64 stamp);
 	/* Adds or removes a zoom's ranges. Returns all counters, which may have moved, or NULL. */
 	u64 *(*set_ranges)(struct ev5_producer *producer, const struct ev5_counted_range *range, u32 flags);
 	/* Previews the changes so far. */
@@ -62,6 +64,8 @@ struct ev5_polled {
 	struct pollfd *at;
 	size_t count;
 	size_t capacity;
+	/* How many of the first tell of files that must be opened before they go. */
+	size_t urgent;
 };
 
 enum ev5_supply { EV5_CAUGHT_UP, EV5_MORE_SOON, EV5_EXHAUSTED };
@@ -110,6 +114,8 @@ struct ev5_producer {
 	bool is_precise;
 	/* Equal samples are to be counted, and may come as entries. */
 	bool aggregates;
+	/* Its chains of callers were not found by frame pointers, and so lack none. */
+	bool has_true_chains;
 	/* It tells no changes, and each sample tells its program. */
 	bool polls;
 	/* Processes are followed even if they descend from none that is known. */

@@ -26,14 +26,15 @@ static void hear_source(struct ev5_client *client, const struct ev5prof_source_r
 	}
 }
 
-/* The data is mapped twice, so all that is in the ring lies in a row. */
+/* The start of the data is mapped again after its end, so no record wraps. */
 static void give_ring(struct ev5_consumer *consumer, struct ev5_ring *ring, u64 until)
 {
 	const struct ev5prof_record *record;
 
 	while ((record = ev5_ring_peek(ring)) && record->time < until) {
 		const char *first = (const char *)record;
-		struct ev5_batch batch = { first, first + ev5_min(ring->head - ring->tail, RELEASE_BYTES), until };
+		u64 bytes = ev5_min(ring->head - ring->tail, ring->data + ring->size - first);
+		struct ev5_batch batch = { first, first + ev5_min(bytes, RELEASE_BYTES), until };
 
 		consumer->records(consumer, &batch);
 		ring->tail += (const char *)batch.next - first;
@@ -125,6 +126,7 @@ int ev5_client_give(struct ev5_producer *producer, bool all)
 	bool cpus_changed = give_notices(client), filling = false;
 	u64 now = ev5_now();
 
+	ev5_calendar_note(&client->calendar, now, ev5_date());
 	if (producer->polls)
 		producer->consumer->begin_round(producer->consumer, now);
 	ev5_each(ring, &client->rings.cpus) {
@@ -178,9 +180,10 @@ u64 ev5_client_watch(struct ev5_producer *producer, struct ev5_polled *polled)
 {
 	struct ev5_client *client = ev5_client_of(producer);
 
-	*ev5_push(polled) = (struct pollfd){ client->device.fd, POLLIN };
 	ev5_each(cpu, &client->sideband.cpus)
 		*ev5_push(polled) = (struct pollfd){ cpu->fd, POLLIN };
+	polled->urgent = polled->count;
+	*ev5_push(polled) = (struct pollfd){ client->device.fd, POLLIN };
 	if (producer->polls && !producer->is_paused)
 		return POLL_NS;
 	if (!ev5_client_has_table(client))

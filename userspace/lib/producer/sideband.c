@@ -25,7 +25,7 @@ static size_t ring_bytes(void)
 }
 
 /* It asks for no build ids: on many kernels that corrupts the records of other people's events. */
-static int open_dummy(pid_t pid, u32 cpu)
+static int open_dummy(pid_t pid, u32 cpu, bool cgroups)
 {
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
@@ -41,6 +41,7 @@ static int open_dummy(pid_t pid, u32 cpu)
 		.comm_exec = 1,
 		.mmap = 1,
 		.mmap2 = 1,
+		.cgroup = cgroups,
 		.exclude_kernel = 1,
 		.inherit = pid >= 0,
 		.disabled = pid >= 0,
@@ -59,16 +60,16 @@ static int open_dummy(pid_t pid, u32 cpu)
 
 bool ev5_sideband_sees_all(void)
 {
-	int fd = open_dummy(-1, sched_getcpu());
+	int fd = open_dummy(-1, sched_getcpu(), false);
 
 	return fd >= 0 && !close(fd);
 }
 
-static int open_event(struct ev5_sideband_cpu *cpu, pid_t pid)
+static int open_event(struct ev5_sideband_cpu *cpu, const struct ev5_sideband *sideband)
 {
 	void *page;
 
-	*cpu = (struct ev5_sideband_cpu){ cpu->cpu, open_dummy(pid, cpu->cpu) };
+	*cpu = (struct ev5_sideband_cpu){ cpu->cpu, open_dummy(sideband->pid, cpu->cpu, sideband->tells_cgroups) };
 	if (cpu->fd < 0)
 		return -1;
 	page = mmap(NULL, getpagesize() + ring_bytes(), PROT_READ | PROT_WRITE, MAP_SHARED, cpu->fd, 0);
@@ -91,7 +92,7 @@ int ev5_sideband_add_cpu(struct ev5_sideband *sideband, u32 number)
 	struct ev5_sideband_cpu *cpu = ev5_push(&sideband->cpus);
 
 	*cpu = (struct ev5_sideband_cpu){ .cpu = number };
-	return open_event(cpu, sideband->pid) && errno != ENODEV ? -1 : 0;
+	return open_event(cpu, sideband) && errno != ENODEV ? -1 : 0;
 }
 
 const char *ev5_sideband_refusal(const struct ev5_sideband *sideband)
@@ -188,7 +189,7 @@ bool ev5_sideband_revive(struct ev5_sideband *sideband)
 			continue;
 		ev5_sideband_read(sideband);
 		close_event(cpu);
-		revived |= !open_event(cpu, sideband->pid);
+		revived |= !open_event(cpu, sideband);
 	}
 	return revived;
 }

@@ -26,6 +26,7 @@ struct ev5_sideband {
 	/* Gets each change as it is read, in no order. */
 	ev5_change_handler *handler;
 	void *context;
+	bool tells_cgroups;
 };
 
 /* Whether this process may follow all others. */

@@ -71,6 +71,10 @@ void ev5_writer_take(struct ev5_writer *writer, struct ev5_run *run);
 void ev5_writer_take_buckets(struct ev5_writer *writer, u64 ns);
 /* Writes all that has been added to the profile or taken since the last flush. */
 int ev5_writer_flush(struct ev5_writer *writer);
+/* Whether it writes a file of its own, in which it can go back. */
+bool ev5_writer_can_sketch(const struct ev5_writer *writer);
+/* Flushes, and adds the buckets without taking them. Whatever is written next takes their place. */
+int ev5_writer_sketch(struct ev5_writer *writer, u64 ns);
 /* Removes a file that was never published. */
 int ev5_writer_close(struct ev5_writer *writer);
 

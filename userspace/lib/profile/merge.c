@@ -105,12 +105,24 @@ static void free_clocks(struct clocks *clocks)
 	ev5_map_free(&clocks->offsets);
 }
 
+/* A pipe that has a name of the series would never give an end. */
+static int refuse_impostor(const struct input *file)
+{
+	struct stat status;
+
+	return file->in_series && !stat(file->path, &status) && !S_ISREG(status.st_mode) ?
+	       ev5_fail("%s is no plain file", file->path) : 0;
+}
+
 static int peek(ev5_loader *load, struct clocks *clocks, struct input *file)
 {
 	struct ev5_profile profile;
 	struct stat status;
 	int err;
 
+	file->start_ns = UINT64_MAX;
+	if (refuse_impostor(file))
+		return 0;
 	if (!strcmp(file->path, "-") || (!stat(file->path, &status) && !S_ISREG(status.st_mode)))
 		return ev5_fail_as(EV5_TIMED_STREAM, "%s is no plain file: save it first",
 				   file->path);
@@ -164,7 +176,7 @@ static int add_file(struct ev5_merger *merger, struct clocks *clocks, const stru
 {
 	struct ev5_loading loading = loading_for(merger->inputs->loading, file->start_ns - origin);
 	struct ev5_part part = { .path = file->path };
-	int err = merger->inputs->load(&part.profile, file->path, &loading);
+	int err = refuse_impostor(file) ?: merger->inputs->load(&part.profile, file->path, &loading);
 
 	if (!err) {
 		part.start_ns = file->start_ns ?: start_of(clocks, &part.profile);
@@ -220,7 +232,7 @@ int ev5_profile_merge(struct ev5_profile *profile, struct ev5_merged *merged,
 
 	*merged = (struct ev5_merged){};
 	if (!err && files.count == 1) {
-		err = inputs->load(profile, files.at[0].path, &inputs->loading);
+		err = refuse_impostor(files.at) ?: inputs->load(profile, files.at[0].path, &inputs->loading);
 	} else {
 		ev5_profile_init(profile);
 		err = err ?: merge_files(&merger, &files);

@@ -3,6 +3,10 @@
 
 /* Room for a path and the words around it. */
 #define MAX_NOTE_BYTES		8192
+/* What a row takes in an index, a string with its own, and an object in the resolver. */
+#define INDEX_BYTES		16
+#define STRING_BYTES		128
+#define OBJECT_BYTES		1024
 #define WIDTH(type)		(sizeof(struct type) / sizeof(u64))
 #define COLUMN(type, field)	(offsetof(struct type, field) / sizeof(u64))
 #define TEXT(type, field)	[COLUMN(type, field)] = EV5_REFERS_TO_TEXT
@@ -18,7 +22,8 @@ const struct ev5_schema ev5_schemas[EV5_TABLES] = {
 		TEXT(ev5_object, path), TEXT(ev5_object, build_id) } },
 	[EV5_SEGMENTS] = { WIDTH(ev5_segment), { ROW(ev5_segment, object, EV5_OBJECTS) } },
 	[EV5_THREADS] = { WIDTH(ev5_thread), {
-		TEXT(ev5_thread, process_name), TEXT(ev5_thread, name), TEXT(ev5_thread, host) } },
+		TEXT(ev5_thread, process_name), TEXT(ev5_thread, name), TEXT(ev5_thread, host),
+		TEXT(ev5_thread, cgroup) } },
 	[EV5_MAPPINGS] = { WIDTH(ev5_mapping), { ROW(ev5_mapping, object, EV5_OBJECTS) } },
 	[EV5_LOCATIONS] = { WIDTH(ev5_location), { ROW(ev5_location, object, EV5_OBJECTS) } },
 	[EV5_NODES] = { WIDTH(ev5_node), {
@@ -62,6 +67,16 @@ void ev5_profile_free(struct ev5_profile *profile)
 	ev5_profile_drop_indexes(profile);
 	free(profile->buckets.at);
 	*profile = (struct ev5_profile){};
+}
+
+u64 ev5_profile_bytes(const struct ev5_profile *profile)
+{
+	u64 bytes = profile->buckets.count * (sizeof(struct ev5_bucket) + INDEX_BYTES) + profile->strings.texts.count * STRING_BYTES +
+		    ev5_rows(profile, EV5_OBJECTS) * OBJECT_BYTES;
+
+	for (enum ev5_table table = 0; table < EV5_TABLES; table++)
+		bytes += profile->tables[table].count * sizeof(u64) + ev5_rows(profile, table) * INDEX_BYTES;
+	return bytes;
 }
 
 u64 ev5_profile_add(struct ev5_profile *profile, enum ev5_table table, const void *row)

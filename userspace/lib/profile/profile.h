@@ -154,6 +154,8 @@ struct ev5_thread {
 	u64 flags;
 	/* None for the host among the facts. Only a merge brings others. */
 	u64 host;
+	/* Its path, if that was recorded and found. A move makes a new row. */
+	u64 cgroup;
 };
 
 struct ev5_mapping {
@@ -297,6 +299,8 @@ void ev5_profile_init(struct ev5_profile *profile);
 /* Frees what only ev5_profile_intern() needs. */
 void ev5_profile_drop_indexes(struct ev5_profile *profile);
 void ev5_profile_free(struct ev5_profile *profile);
+/* About how much memory it takes. */
+u64 ev5_profile_bytes(const struct ev5_profile *profile);
 /* Returns the new row's index. Pointers into that table become stale. */
 u64 ev5_profile_add(struct ev5_profile *profile, enum ev5_table table, const void *row);
 void ev5_profile_set_number(struct ev5_profile *profile, enum ev5_fact_key key, u64 number);

@@ -29,7 +29,10 @@ struct ev5_writer {
 	size_t rows_written[EV5_TABLES];
 	struct ev5_bytes entry;
 	struct ev5_bytes chunk;
+	/* Whole chunks that are yet to be written. */
 	struct ev5_bytes stored;
+	/* Whether the file has a sketch beyond the place where it is next written. */
+	bool has_sketch;
 	ZSTD_CCtx *zstd;
 	bool chunk_has_run;
 };
@@ -46,34 +49,41 @@ static u8 *room_for(struct ev5_bytes *bytes, size_t numbers)
 }
 
 /* Nothing is written after an error, so the file ends in at most one cut chunk. */
-static void write_out(struct ev5_writer *writer, const void *data, size_t count)
+static void write_out(struct ev5_writer *writer)
 {
-	writer->error = writer->error ?: -ev5_draft_write(&writer->file, data, count);
+	int fd = writer->file.fd;
+
+	if (!writer->stored.count)
+		return;
+	writer->error = writer->error ?: -ev5_draft_write(&writer->file, writer->stored.at, writer->stored.count);
+	writer->stored.count = 0;
+	if (writer->has_sketch && !writer->error && ftruncate(fd, lseek(fd, 0, SEEK_CUR)))
+		writer->error = errno;
+	writer->has_sketch = false;
 }
 
-static void write_chunk(struct ev5_writer *writer)
+static void end_chunk(struct ev5_writer *writer)
 {
 	struct ev5_chunk_header header = { .plain_bytes = writer->chunk.count };
 	size_t size = ZSTD_compressBound(writer->chunk.count);
-	u8 *stored;
+	u8 *start;
 
 	if (!writer->chunk.count)
 		return;
-	ev5_reserve_unset(&writer->stored, sizeof(header) + size);
-	stored = writer->stored.at + sizeof(header);
+	start = ev5_bytes_room(&writer->stored, sizeof(header) + size);
 	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_compressionLevel,
 			       writer->chunk_has_run ? HASTY_LEVEL : COMPRESSION_LEVEL);
 	writer->chunk_has_run = false;
-	size = ZSTD_compress2(writer->zstd, stored, size, writer->chunk.at, writer->chunk.count);
+	size = ZSTD_compress2(writer->zstd, start + sizeof(header), size, writer->chunk.at, writer->chunk.count);
 	writer->chunk.count = 0;
 	if (ZSTD_isError(size)) {
 		writer->error = ENOMEM;
 		return;
 	}
 	header.stored_bytes = size;
-	header.checksum = ev5_chunk_checksum(&header, stored);
-	memcpy(writer->stored.at, &header, sizeof(header));
-	write_out(writer, writer->stored.at, sizeof(header) + size);
+	header.checksum = ev5_chunk_checksum(&header, start + sizeof(header));
+	memcpy(start, &header, sizeof(header));
+	writer->stored.count += sizeof(header) + size;
 }
 
 static void end_entry(struct ev5_writer *writer, u64 tag)
@@ -81,8 +91,12 @@ static void end_entry(struct ev5_writer *writer, u64 tag)
 	ev5_bytes_number(&writer->chunk, tag);
 	ev5_bytes_counted(&writer->chunk, writer->entry.at, writer->entry.count);
 	writer->entry.count = 0;
-	if (writer->chunk.count > CHUNK_BYTES)
-		write_chunk(writer);
+	if (writer->chunk.count <= CHUNK_BYTES)
+		return;
+	end_chunk(writer);
+	/* A sketch is replaced in one go. */
+	if (!writer->has_sketch)
+		write_out(writer);
 }
 
 static void put_new_strings(struct ev5_writer *writer)
@@ -135,6 +149,11 @@ static void put_new_rows(struct ev5_writer *writer)
 			left = ev5_min(left, ROWS_PER_ENTRY);
 			put_rows(writer, table, 1 + *written, left);
 			*written += left;
+		}
+		/* No row refers to these, so a long recording need not keep them. */
+		if (table == EV5_ACCOUNTS || table == EV5_MAPPINGS) {
+			writer->profile->tables[table].count = ev5_schemas[table].width;
+			*written = 0;
 		}
 	}
 }
@@ -225,28 +244,57 @@ static bool are_grouped(const struct ev5_bucket *buckets, size_t count)
 	return breaks * SHORTEST_ENTRY <= count;
 }
 
-void ev5_writer_take_buckets(struct ev5_writer *writer, u64 ns)
+/* It may change their order. */
+static void put_all_buckets(struct ev5_writer *writer, struct ev5_bucket *buckets, size_t count, u64 ns)
 {
-	typeof(writer->profile->buckets) *buckets = &writer->profile->buckets;
-
-	put_new_rows(writer);
-	if (!are_grouped(buckets->at, buckets->count))
-		ev5_sort(buckets, compare_buckets);
-	for (size_t first = 0, next = 1; next <= buckets->count; next++) {
-		if (next < buckets->count && next - first < ROWS_PER_ENTRY &&
-		    share_an_entry(&buckets->at[first], &buckets->at[next]))
+	if (!are_grouped(buckets, count))
+		qsort(buckets, count, sizeof(*buckets), compare_buckets);
+	for (size_t first = 0, next = 1; next <= count; next++) {
+		if (next < count && next - first < ROWS_PER_ENTRY && share_an_entry(&buckets[first], &buckets[next]))
 			continue;
-		put_buckets(writer, &buckets->at[first], next - first, ns);
+		put_buckets(writer, &buckets[first], next - first, ns);
 		first = next;
 	}
-	buckets->count = 0;
+}
+
+void ev5_writer_take_buckets(struct ev5_writer *writer, u64 ns)
+{
+	put_new_rows(writer);
+	put_all_buckets(writer, writer->profile->buckets.at, writer->profile->buckets.count, ns);
+	writer->profile->buckets.count = 0;
 }
 
 int ev5_writer_flush(struct ev5_writer *writer)
 {
 	put_new_rows(writer);
-	write_chunk(writer);
+	end_chunk(writer);
+	write_out(writer);
 	return writer->error ? ev5_fail_to_write(writer->file.path, writer->error) : 0;
+}
+
+bool ev5_writer_can_sketch(const struct ev5_writer *writer)
+{
+	return writer->file.end.path;
+}
+
+int ev5_writer_sketch(struct ev5_writer *writer, u64 ns)
+{
+	size_t count = writer->profile->buckets.count, lasting, sketched;
+	struct ev5_bucket *copy = memcpy(ev5_alloc(count, sizeof(*copy)), writer->profile->buckets.at, count * sizeof(*copy));
+
+	writer->has_sketch = true;
+	put_new_rows(writer);
+	end_chunk(writer);
+	lasting = writer->stored.count;
+	put_all_buckets(writer, copy, count, ns);
+	free(copy);
+	end_chunk(writer);
+	sketched = writer->stored.count - lasting;
+	if (ev5_writer_flush(writer))
+		return -1;
+	lseek(writer->file.fd, -(off_t)sketched, SEEK_CUR);
+	writer->has_sketch = true;
+	return 0;
 }
 
 static ZSTD_CCtx *new_compressor(void)
@@ -274,7 +322,7 @@ static struct ev5_writer *begin_file(struct ev5_draft file, struct ev5_profile *
 	writer->file = file;
 	writer->zstd = new_compressor();
 	writer->error = writer->zstd ? 0 : ENOMEM;
-	write_out(writer, &header, sizeof(header));
+	writer->error = writer->error ?: -ev5_draft_write(&writer->file, &header, sizeof(header));
 	if (!writer->error)
 		return writer;
 	ev5_fail_to_write(file.path, writer->error);

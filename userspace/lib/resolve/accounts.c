@@ -40,6 +40,7 @@ static struct ev5_account account_of(const struct ev5_lane *lane, bool aggregate
 	if (aggregates) {
 		account.kept = lane->received;
 		account.outside += lane->dismissed;
+		account.lost_full += lane->refused;
 		account.taken = account.kept + account.outside + ev5_account_lost(&account);
 	}
 	return account;

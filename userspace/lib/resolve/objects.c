@@ -9,6 +9,8 @@
 /* By how much a file's time can lag: a tick of the kernel, or on some file systems seconds. */
 #define TICK_SLACK_NS	(20 * NS_PER_MS)
 #define COARSE_SLACK_NS	(2 * NS_PER_S)
+/* Longer than changes and samples wait for the module's table. */
+#define RETIREMENT_NS	(3 * NS_PER_S)
 
 static struct ev5_mapped *create(struct ev5_objects *objects, enum ev5_object_kind kind,
 				 const char *path, const char *build_id)
@@ -19,16 +21,25 @@ static struct ev5_mapped *create(struct ev5_objects *objects, enum ev5_object_ki
 	mapped = ev5_alloc(1, sizeof(*mapped));
 	*ev5_push(&objects->all) = mapped;
 	mapped->kind = kind;
+	mapped->needed_ns = objects->now;
 	mapped->jit.directory = -1;
 	mapped->path = ev5_copy(path);
 	mapped->build_id = ev5_copy(build_id);
 	return mapped;
 }
 
-static void destroy(struct ev5_mapped *mapped)
+static void close_folder(struct ev5_objects *objects, struct ev5_jit *jit)
 {
-	if (mapped->jit.directory >= 0)
-		close(mapped->jit.directory);
+	if (jit->directory < 0)
+		return;
+	close(jit->directory);
+	jit->directory = -1;
+	objects->open_folders--;
+}
+
+static void destroy(struct ev5_objects *objects, struct ev5_mapped *mapped)
+{
+	close_folder(objects, &mapped->jit);
 	ev5_binary_close(mapped->binary);
 	free(mapped->path);
 	free(mapped->build_id);
@@ -38,10 +49,33 @@ static void destroy(struct ev5_mapped *mapped)
 void ev5_objects_free(struct ev5_objects *objects)
 {
 	ev5_each(each, &objects->all)
-		destroy(*each);
+		destroy(objects, *each);
 	free(objects->all.at);
+	ev5_images_free(&objects->images);
+	ev5_shelf_free(&objects->shelf);
 	ev5_strings_free(&objects->keys);
 	ev5_map_free(&objects->by_key);
+}
+
+void ev5_objects_forget_rows(struct ev5_objects *objects)
+{
+	ev5_each(mapped, &objects->all)
+		(*mapped)->row = 0;
+	ev5_images_free(&objects->images);
+	objects->images.profile = objects->profile;
+}
+
+struct ev5_binary *ev5_objects_binary(struct ev5_objects *objects, const struct ev5_mapped *mapped)
+{
+	return mapped->kind == EV5_OBJECT_FILE ? ev5_shelf_take(&objects->shelf, mapped->binary) : mapped->binary;
+}
+
+/* One that was written to is no longer the file that ran. */
+static struct ev5_binary *intact_binary(struct ev5_objects *objects, const struct ev5_mapped *mapped)
+{
+	struct ev5_binary *binary = mapped ? ev5_objects_binary(objects, mapped) : NULL;
+
+	return binary && !ev5_binary_was_touched(binary) ? binary : NULL;
 }
 
 static struct ev5_mapped *find(struct ev5_objects *objects, const char *path, const char *identity)
@@ -79,7 +113,7 @@ void ev5_objects_sweep(struct ev5_objects *objects)
 	ev5_map_free(&by_key);
 	ev5_each(each, &objects->all) {
 		if (!must_stay(objects, *each)) {
-			destroy(*each);
+			destroy(objects, *each);
 			continue;
 		}
 		(*each)->in_use = false;
@@ -107,18 +141,37 @@ struct ev5_mapped *ev5_objects_special(struct ev5_objects *objects, enum ev5_obj
 	return mapped;
 }
 
+/* A tool such as patchelf moves the code in a file, and keeps the build id. */
+static bool has_same_layout(const struct ev5_binary *a, const struct ev5_binary *b)
+{
+	return a->size == b->size && a->segments.count && a->segments.count == b->segments.count &&
+	       !memcmp(a->segments.at, b->segments.at, a->segments.count * sizeof(*a->segments.at));
+}
+
 /* Copies of one build under one path, as in several containers, are one object. */
 static struct ev5_mapped *adopt(struct ev5_objects *objects, const char *path,
 				struct ev5_binary *binary)
 {
 	struct ev5_mapped *mapped = *binary->build_id ? find(objects, path, binary->build_id) : NULL;
 
-	if (mapped && mapped->binary && !ev5_binary_was_touched(mapped->binary)) {
+	if (intact_binary(objects, mapped)) {
 		ev5_binary_close(binary);
+		return mapped;
+	}
+	if (mapped && has_same_layout(mapped->binary, binary)) {
+		/* In place, as the unwinder knows a binary by its address. */
+		struct ev5_binary fresh = *binary;
+
+		ev5_binary_let_go(mapped->binary);
+		*binary = *mapped->binary;
+		*mapped->binary = fresh;
+		ev5_binary_close(binary);
+		ev5_objects_binary(objects, mapped);
 		return mapped;
 	}
 	mapped = create(objects, EV5_OBJECT_FILE, path, binary->build_id);
 	mapped->binary = binary;
+	ev5_objects_binary(objects, mapped);
 	return *binary->build_id ? remember(objects, path, binary->build_id, mapped) : mapped;
 }
 
@@ -156,7 +209,7 @@ static struct ev5_mapped *mapped_file(struct ev5_objects *objects, const struct 
 	struct ev5_mapped *mapped = find(objects, path, identity.text);
 	struct ev5_binary *binary = NULL;
 
-	if (mapped && mapped->binary && !ev5_binary_was_touched(mapped->binary))
+	if (intact_binary(objects, mapped))
 		return mapped;
 	if (*path == '/')
 		binary = open_mapped(objects, map, path, relative);
@@ -184,8 +237,10 @@ struct ev5_mapped *ev5_objects_mapped(struct ev5_objects *objects, const struct 
 	path = ev5_format("%.*s", (int)length, map->name);
 	mapped = mapped_file(objects, map, path, relative);
 	free(path);
-	if (mapped)
+	if (mapped) {
 		mapped->in_use = true;
+		mapped->needed_ns = objects->now;
+	}
 	return mapped;
 }
 
@@ -197,6 +252,12 @@ struct ev5_mapped *ev5_objects_anonymous(struct ev5_objects *objects, u32 pid, u
 	mapped->jit.pid = pid;
 	if (producer->lookups->open_jit_folder)
 		mapped->jit.directory = producer->lookups->open_jit_folder(producer, &mapped->jit.pid);
+	objects->open_folders += mapped->jit.directory >= 0;
+	if (objects->open_folders > ev5_shelf_limit(&objects->shelf)) {
+		close_folder(objects, &mapped->jit);
+		ev5_profile_note(objects->profile, "more than %zu processes in containers ran JIT code at once, and the others' has no names; raise the limit on open files",
+				 objects->open_folders);
+	}
 	mapped->jit.began = began;
 	return mapped;
 }
@@ -227,14 +288,15 @@ static bool was_rewritten(const struct ev5_producer *producer, const struct ev5_
 {
 	typeof(producer->lookups->date_of) date_of = producer->lookups->date_of;
 
-	return (jit->ended && modified > date_of(producer, jit->ended) + TICK_SLACK_NS) ||
-	       (jit->successor_began && modified + slack >= date_of(producer, jit->successor_began));
+	return (jit->ended && modified > date_of(producer, jit->ended, modified) + TICK_SLACK_NS) ||
+	       (jit->successor_began && modified + slack >= date_of(producer, jit->successor_began, modified));
 }
 
 /* A map has no times of its own, and its name is only a process id. */
 static FILE *open_jit_map(struct ev5_objects *objects, const struct ev5_jit *jit)
 {
-	int fd = ev5_open_regular(jit->directory, ev5_words("perf-%u.map", jit->pid).text, O_NOFOLLOW);
+	struct ev5_words name = ev5_words("%sperf-%u.map", jit->directory == AT_FDCWD ? "/tmp/" : "", jit->pid);
+	int fd = ev5_open_regular(jit->directory, name.text, O_NOFOLLOW);
 	const struct ev5_producer *producer = objects->producer;
 	u64 modified, slack;
 
@@ -244,24 +306,50 @@ static FILE *open_jit_map(struct ev5_objects *objects, const struct ev5_jit *jit
 	slack = (modified % NS_PER_S ? TICK_SLACK_NS : COARSE_SLACK_NS) + producer->date_doubt_ns;
 	if (was_rewritten(producer, jit, modified, slack))
 		ev5_profile_note(objects->profile, "a JIT map was written anew by a later program with the same process id, so the earlier one's code has no names");
-	else if (!jit->began || modified + slack >= producer->lookups->date_of(producer, jit->began))
+	else if (!jit->began || modified + slack >= producer->lookups->date_of(producer, jit->began, modified))
 		return ev5_allocated(fdopen(fd, "r"));
 	close(fd);
 	return NULL;
 }
 
-void ev5_objects_lend(struct ev5_objects *objects, struct ev5_images *images)
+static void name(struct ev5_objects *objects, const struct ev5_mapped *mapped)
+{
+	struct ev5_namers namers = { &objects->producer->kernel };
+
+	if (!mapped->row || !ev5_lacks_names(&objects->images, mapped->row))
+		return;
+	namers.binary = intact_binary(objects, mapped);
+	namers.jit_map = mapped->kind == EV5_OBJECT_ANONYMOUS ? open_jit_map(objects, &mapped->jit) : NULL;
+	ev5_name_object(&objects->images, mapped->row, &namers);
+	if (namers.jit_map)
+		fclose(namers.jit_map);
+}
+
+void ev5_objects_name(struct ev5_objects *objects)
+{
+	ev5_each(mapped, &objects->all)
+		name(objects, *mapped);
+}
+
+static void retire(struct ev5_objects *objects, struct ev5_mapped *mapped)
+{
+	name(objects, mapped);
+	if (mapped->row)
+		ev5_images_put_away(&objects->images, mapped->row);
+	if (mapped->binary)
+		ev5_binary_let_go(mapped->binary);
+	close_folder(objects, &mapped->jit);
+	mapped->needed_ns = 0;
+}
+
+/* A late sample may have woken one that was let go. */
+void ev5_objects_retire(struct ev5_objects *objects)
 {
 	ev5_each(each, &objects->all) {
 		struct ev5_mapped *mapped = *each;
-		struct ev5_image *image = mapped->row ? ev5_image_of(images, mapped->row) : NULL;
+		bool is_held = mapped->needed_ns || (mapped->binary && (mapped->binary->shelf || mapped->binary->pin));
 
-		if (image && mapped->kind == EV5_OBJECT_ANONYMOUS && !image->jit_map)
-			image->jit_map = open_jit_map(objects, &mapped->jit);
-		/* One that was written to is sought again, and checked. */
-		if (image && !image->sought && mapped->binary && !ev5_binary_was_touched(mapped->binary)) {
-			image->binary = mapped->binary;
-			image->sought = true;
-		}
+		if (is_held && objects->special[mapped->kind] != mapped && objects->now - mapped->needed_ns > RETIREMENT_NS)
+			retire(objects, mapped);
 	}
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * What processes have mapped. A file is opened when it is mapped and stays open,
- * so it can be read later even if it was deleted or lies in a container.
+ * What processes have mapped. A file is opened when it is mapped, so that it can be read even if it is
+ * deleted or lies in a container. Once nothing runs it, its locations are named and it is let go.
  */
 #ifndef EV5_OBJECTS_H
 #define EV5_OBJECTS_H
@@ -11,6 +11,7 @@
 /* For anonymous memory: where its program's map of names will be, and when that ran. Zero is not known. */
 struct ev5_jit {
 	u32 pid;
+	/* An open folder, AT_FDCWD for this process's own /tmp, or -1. */
 	int directory;
 	u64 began;
 	u64 ended;
@@ -24,24 +25,32 @@ struct ev5_mapped {
 	u64 row;
 	/* It was mapped, or found mapped, since the last sweep. */
 	bool in_use;
+	/* When it was last mapped, or found in a living process; zero once it has been let go. */
+	u64 needed_ns;
 	char *path;
 	char *build_id;
+	/* It may be at rest; see ev5_objects_binary(). */
 	struct ev5_binary *binary;
 	struct ev5_jit jit;
 };
 
-/* Valid with @profile and @producer set. */
+/* Valid with @profile, @producer and @images.profile set. */
 struct ev5_objects {
 	struct ev5_profile *profile;
 	struct ev5_producer *producer;
 	DECLARE_ARRAY(struct ev5_mapped *) all;
 	struct ev5_strings keys;
 	struct ev5_map by_key;
+	struct ev5_images images;
+	struct ev5_shelf shelf;
+	size_t open_folders;
+	/* The time of the last marks. */
+	u64 now;
 	struct ev5_mapped *special[EV5_OBJECT_AMBIGUOUS + 1];
 };
 
 void ev5_objects_free(struct ev5_objects *objects);
-/* Closes those that are neither in use nor in the profile. */
+/* Forgets those that are neither in use nor in the profile. */
 void ev5_objects_sweep(struct ev5_objects *objects);
 /* NULL for anonymous memory. @relative is a process that may share its root. */
 struct ev5_mapped *ev5_objects_mapped(struct ev5_objects *objects, const struct ev5_change *map,
@@ -51,7 +60,13 @@ struct ev5_mapped *ev5_objects_anonymous(struct ev5_objects *objects, u32 pid, u
 /* The one object of a kind that no process maps. */
 struct ev5_mapped *ev5_objects_special(struct ev5_objects *objects, enum ev5_object_kind kind);
 u64 ev5_objects_row(struct ev5_objects *objects, struct ev5_mapped *mapped);
-/* Lends the files of the objects that were hit, for naming. */
-void ev5_objects_lend(struct ev5_objects *objects, struct ev5_images *images);
+/* For a profile that begins anew. */
+void ev5_objects_forget_rows(struct ev5_objects *objects);
+/* NULL if there is none, or no longer. It lasts as on a shelf. */
+struct ev5_binary *ev5_objects_binary(struct ev5_objects *objects, const struct ev5_mapped *mapped);
+/* Names the locations that have not been tried. */
+void ev5_objects_name(struct ev5_objects *objects);
+/* Names and lets go of those that nothing has needed for a while. */
+void ev5_objects_retire(struct ev5_objects *objects);
 
 #endif

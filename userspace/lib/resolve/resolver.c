@@ -24,10 +24,19 @@ static void load_sample(struct ev5_resolver *resolver, const struct ev5_run *run
 			   (struct ev5_bucket){ node, thread, run->cpu, run->source, 1, sample->events, ns });
 }
 
+static void refuse(struct ev5_resolver *resolver, struct ev5_lane *lane, u64 samples)
+{
+	lane->refused += samples;
+	resolver->in_transit -= (s64)samples;
+}
+
 static void take_sample(struct ev5_resolver *resolver, struct ev5_lane *lane, const struct ev5prof_sample *sample)
 {
-	u32 thread, node = ev5_stacks_add(&resolver->stacks, sample, &thread);
+	u32 thread, node;
 
+	if (resolver->is_full)
+		return refuse(resolver, lane, 1);
+	node = ev5_stacks_add(&resolver->stacks, sample, &thread);
 	if (resolver->values)
 		ev5_values_add(resolver->values, sample, lane->run.source, node);
 	if (resolver->producer->aggregates)
@@ -116,6 +125,8 @@ static void take_entry(struct ev5_resolver *resolver, const struct ev5prof_entry
 
 	if (resolver->zoom)
 		return ev5_zoom_count(resolver->zoom, lane, sample, entry->count);
+	if (resolver->is_full)
+		return refuse(resolver, lane, entry->count);
 	node = ev5_stacks_add_entry(&resolver->stacks, sample, &thread);
 	ev5_resolver_count(resolver, lane, node, thread, sample->events, entry->count);
 }
@@ -161,7 +172,10 @@ static void take_records(struct ev5_consumer *consumer, struct ev5_batch *batch)
 
 static void take_change(struct ev5_consumer *consumer, const struct ev5_change *change)
 {
-	ev5_tasks_apply(&resolver_of(consumer)->tasks, change);
+	if (change->kind == EV5_CHANGE_CGROUP)
+		ev5_cgroups_learn(&resolver_of(consumer)->cgroups, change);
+	else
+		ev5_tasks_apply(&resolver_of(consumer)->tasks, change);
 }
 
 /* A file is opened at once, while it can be. */
@@ -199,7 +213,8 @@ void ev5_resolver_init(struct ev5_resolver *resolver, struct ev5_producer *produ
 		{ take_records, take_change, ev5_resolver_take_account, preview, begin_round, caught_up },
 		producer, profile,
 		.bucketer = { profile, *loading, .keeps_weights = producer->aggregates },
-		.objects = { profile, producer },
+		.objects = { profile, producer, .images.profile = profile, .now = ev5_now() },
+		.cgroups = { producer->lookups },
 		.tasks = { &resolver->objects, producer->polls },
 	};
 	producer->consumer = &resolver->consumer;
@@ -221,6 +236,7 @@ void ev5_resolver_free(struct ev5_resolver *resolver)
 	free(resolver->lanes.at);
 	ev5_zoom_free(resolver->zoom);
 	ev5_tasks_free(&resolver->tasks);
+	ev5_cgroups_free(&resolver->cgroups);
 	ev5_objects_free(&resolver->objects);
 }
 
@@ -232,6 +248,14 @@ static void sweep_now(struct ev5_resolver *resolver)
 	ev5_unwinder_forget(&resolver->stacks.unwinder);
 	ev5_objects_sweep(&resolver->objects);
 	resolver->objects_swept = resolver->objects.all.count;
+}
+
+void ev5_resolver_retire(struct ev5_resolver *resolver, u64 now)
+{
+	resolver->objects.now = now;
+	ev5_tasks_audit(&resolver->tasks, now);
+	ev5_tasks_mark_objects(&resolver->tasks);
+	ev5_objects_retire(&resolver->objects);
 }
 
 void ev5_resolver_sweep(struct ev5_resolver *resolver)
@@ -248,8 +272,8 @@ static void forget_rows(struct ev5_resolver *resolver)
 		*lane = (struct ev5_lane){ lane->run, .latest = lane->latest, .baseline = lane->latest };
 	}
 	ev5_tasks_forget_rows(&resolver->tasks);
-	ev5_each(mapped, &resolver->objects.all)
-		(*mapped)->row = 0;
+	ev5_objects_forget_rows(&resolver->objects);
+	resolver->is_full = false;
 	sweep_now(resolver);
 }
 
@@ -257,7 +281,9 @@ void ev5_resolver_begin_profile(struct ev5_resolver *resolver)
 {
 	if (resolver->stacks.steps)
 		forget_rows(resolver);
-	ev5_stacks_init(&resolver->stacks, &resolver->tasks);
+	else if (resolver->producer->config.flags & EV5PROF_CONFIG_CGROUP)
+		ev5_cgroups_find(&resolver->cgroups);
+	ev5_stacks_init(&resolver->stacks, &resolver->tasks, &resolver->cgroups);
 	if (resolver->producer->aggregates)
 		ev5_reserve_unset(&resolver->profile->buckets, FIRST_BUCKETS);
 	if (resolver->producer->config.flags & EV5_VALUES_FLAGS)

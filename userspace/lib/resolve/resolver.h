@@ -16,9 +16,10 @@ struct ev5_lane {
 	/* The producer's, now and when the profile began. @latest has each state that was seen since. */
 	struct ev5_account latest;
 	struct ev5_account baseline;
-	/* When aggregating: samples that were counted here, or lay outside the zoom. */
+	/* When aggregating: samples that were counted here, lay outside the zoom, or found the profile full. */
 	u64 received;
 	u64 dismissed;
+	u64 refused;
 };
 
 struct ev5_resolver {
@@ -30,6 +31,7 @@ struct ev5_resolver {
 	struct ev5_bucketer bucketer;
 	struct ev5_objects objects;
 	struct ev5_tasks tasks;
+	struct ev5_cgroups cgroups;
 	struct ev5_stacks stacks;
 	struct ev5_zoom *zoom;
 	struct ev5_values *values;
@@ -37,6 +39,8 @@ struct ev5_resolver {
 	DECLARE_ARRAY(struct ev5_lane) lanes;
 	/* The objects that the last sweep left. */
 	size_t objects_swept;
+	/* A profile that aggregates takes no more samples while this is set. */
+	bool is_full;
 	/* Samples that the producer has kept, and has not given; none in the end. */
 	s64 in_transit;
 };
@@ -47,7 +51,9 @@ void ev5_resolver_init(struct ev5_resolver *resolver, struct ev5_producer *produ
 void ev5_resolver_free(struct ev5_resolver *resolver);
 /* Due before the first sample, and after the profile has been emptied. The tasks stay known. */
 void ev5_resolver_begin_profile(struct ev5_resolver *resolver);
-/* Closes the objects that nothing needs, if there have come to be many. */
+/* For a producer of the present, about once a second: lets go of the tasks and files that have ended. */
+void ev5_resolver_retire(struct ev5_resolver *resolver, u64 now);
+/* Forgets the objects that nothing needs, if there have come to be many. */
 void ev5_resolver_sweep(struct ev5_resolver *resolver);
 
 void ev5_resolver_add_lanes(struct ev5_resolver *resolver, size_t count);

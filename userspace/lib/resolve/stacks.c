@@ -22,16 +22,17 @@ static void make_room(struct ev5_profile *profile, enum ev5_table table)
 	});
 }
 
-void ev5_stacks_init(struct ev5_stacks *stacks, struct ev5_tasks *tasks)
+void ev5_stacks_init(struct ev5_stacks *stacks, struct ev5_tasks *tasks, struct ev5_cgroups *cgroups)
 {
 	const struct ev5_producer *producer = tasks->objects->producer;
 
 	*stacks = (struct ev5_stacks){
 		.profile = tasks->objects->profile,
 		.tasks = tasks,
-		.unwinder = { producer->arch, producer->config.max_depth, producer->config.stack_bytes },
+		.unwinder = { tasks->objects, producer->arch, producer->config.max_depth, producer->config.stack_bytes },
 		.user_stacks = producer->config.flags & EV5_USER_STACK_FLAGS,
 		.precise = producer->is_precise,
+		.cgroups = producer->config.flags & EV5PROF_CONFIG_CGROUP ? cgroups : NULL,
 	};
 	stacks->steps = ev5_alloc_resident(1U << EV5_STEP_BITS, sizeof(*stacks->steps));
 	stacks->skips = ev5_alloc_resident(SKIPS, sizeof(*stacks->skips));
@@ -147,8 +148,8 @@ static u32 user_node(struct ev5_stacks *stacks, struct ev5_process *process,
 	else
 		location.object = ev5_stacks_special(stacks, EV5_OBJECT_UNKNOWN);
 	if (step->kind == EV5_AT_SYSCALL) {
-		size_t length = syscall_length(stacks->unwinder.arch, area && area->object ? area->object->binary : NULL,
-					       location.offset);
+		const struct ev5_binary *binary = area && area->object ? ev5_objects_binary(stacks->tasks->objects, area->object) : NULL;
+		size_t length = syscall_length(stacks->unwinder.arch, binary, location.offset);
 
 		location.offset -= length;
 		location.kind = length ? EV5_AT_SYSCALL : EV5_AT_INSTRUCTION;
@@ -293,36 +294,44 @@ static __noinline u32 kernel_stack(struct ev5_stacks *stacks, struct ev5_process
 	return descend(stacks, NULL, KERNEL_EPOCH, node, sample->pc, EV5_AT_INSTRUCTION);
 }
 
-static u32 add_thread(struct ev5_profile *profile, u32 pid, u32 tid, const char *process_name,
-		      const char *name, u64 flags)
-{
-	return ev5_profile_add(profile, EV5_THREADS, &(struct ev5_thread){
-		pid, tid, ev5_text_id(profile, process_name), ev5_text_id(profile, name), flags
-	});
-}
-
 static __noinline u32 add_taskless(struct ev5_stacks *stacks, const struct ev5prof_sample *sample,
 				   u32 *thread)
 {
 	bool fed = sample->flags & EV5PROF_SAMPLE_FED;
 	u32 *row = fed ? &stacks->trace_thread : &stacks->idle_thread;
-	const char *name = fed ? "[trace]" : "[idle]";
 
-	*row = *row ?: add_thread(stacks->profile, 0, 0, name, name, fed ? 0 : EV5_THREAD_IDLE);
+	if (!*row) {
+		u64 name = ev5_text_id(stacks->profile, fed ? "[trace]" : "[idle]");
+
+		*row = ev5_profile_add(stacks->profile, EV5_THREADS, &(struct ev5_thread){ 0, 0, name, name, fed ? 0 : EV5_THREAD_IDLE });
+	}
 	*thread = *row;
 	if (!fed)
 		return kernel_stack(stacks, NULL, sample);
 	return descend(stacks, NULL, TRACE_EPOCH + sample->mode, 0, sample->pc, EV5_AT_INSTRUCTION);
 }
 
-static __noinline struct ev5_task *switch_task(struct ev5_stacks *stacks, u32 pid, u32 tid)
+static u64 cgroup_of(const struct ev5prof_sample *sample)
 {
-	struct ev5_task *task = ev5_tasks_find(stacks->tasks, pid, tid);
-	const struct ev5_process *process = task->process;
+	const struct ev5prof_part *part = ev5_sample_part(sample, EV5PROF_PART_CGROUP);
 
-	if (!task->row || task->row_renames != process->renames) {
-		task->row = add_thread(stacks->profile, pid, tid, process->name, task->name, 0);
+	return part ? part->words[0] : 0;
+}
+
+static __noinline struct ev5_task *switch_task(struct ev5_stacks *stacks, const struct ev5prof_sample *sample)
+{
+	struct ev5_task *task = ev5_tasks_find(stacks->tasks, sample->pid, sample->tid);
+	u64 cgroup = stacks->cgroups ? cgroup_of(sample) : 0;
+	const struct ev5_process *process = task->process;
+	struct ev5_profile *profile = stacks->profile;
+
+	if (!task->row || task->row_renames != process->renames || task->cgroup != cgroup) {
+		struct ev5_thread row = { sample->pid, sample->tid, ev5_text_id(profile, process->name), ev5_text_id(profile, task->name) };
+
+		row.cgroup = cgroup ? ev5_text_id(profile, ev5_cgroup_path(stacks->cgroups, cgroup, sample->header.time)) : 0;
+		task->row = ev5_profile_add(profile, EV5_THREADS, &row);
 		task->row_renames = process->renames;
+		task->cgroup = cgroup;
 	}
 	stacks->tasks->last = task;
 	return task;
@@ -337,8 +346,9 @@ u32 ev5_stacks_add(struct ev5_stacks *stacks, const struct ev5prof_sample *sampl
 	if (stacks->tasks->polls)
 		ev5_poll_for(stacks->tasks, sample);
 	task = stacks->tasks->last;
-	if (!task || task->tid != sample->tid || task->process->pid != sample->pid)
-		task = switch_task(stacks, sample->pid, sample->tid);
+	if (!task || task->tid != sample->tid || task->process->pid != sample->pid ||
+	    (stacks->cgroups && task->cgroup != cgroup_of(sample)))
+		task = switch_task(stacks, sample);
 	*thread = task->row;
 	if (sample->mode == EV5PROF_MODE_USER)
 		return user_stack(stacks, task->process, sample, sample->pc, EV5_AT_INSTRUCTION);

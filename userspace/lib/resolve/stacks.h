@@ -3,6 +3,7 @@
 #ifndef EV5_STACKS_H
 #define EV5_STACKS_H
 
+#include "resolve/cgroups.h"
 #include "resolve/unwind.h"
 
 #define EV5_STEP_BITS	15
@@ -37,6 +38,8 @@ struct ev5_skip {
 struct ev5_stacks {
 	struct ev5_profile *profile;
 	struct ev5_tasks *tasks;
+	/* NULL unless samples tell theirs. */
+	struct ev5_cgroups *cgroups;
 	struct ev5_unwinder unwinder;
 	/* The flags of the configuration by which user stacks come, or zero. */
 	u32 user_stacks;
@@ -54,7 +57,7 @@ struct ev5_stacks {
 	u32 trace_thread;
 };
 
-void ev5_stacks_init(struct ev5_stacks *stacks, struct ev5_tasks *tasks);
+void ev5_stacks_init(struct ev5_stacks *stacks, struct ev5_tasks *tasks, struct ev5_cgroups *cgroups);
 void ev5_stacks_free(struct ev5_stacks *stacks);
 /* Returns the sample's node, and gives its row among the threads. */
 u32 ev5_stacks_add(struct ev5_stacks *stacks, const struct ev5prof_sample *sample, u32 *thread);

@@ -3,6 +3,9 @@
 
 /* A task is sampled in the kernel for a while after its exit has been told. */
 #define AFTERLIFE_NS	(5 * NS_PER_S)
+/* An exit may be told this much later than it has happened. */
+#define EXIT_DELAY_NS	(3 * NS_PER_S)
+#define AUDITED_SLOTS	8192
 /* Each fork copies its parent's mappings, so a few events could ask for any amount of memory. */
 #define MAX_AREAS	(1U << 22)
 
@@ -57,7 +60,7 @@ static void free_task(struct ev5_tasks *tasks, struct ev5_task *task)
 		if (ev5_tasks_process(tasks, process->pid) == process)
 			ev5_map_remove(&tasks->by_pid, process->pid, 0);
 		tasks->areas -= process->areas.count;
-		free(process->areas.at);
+		ev5_areas_free(&process->areas);
 		free(process);
 	}
 	free(task);
@@ -92,25 +95,38 @@ void ev5_tasks_free(struct ev5_tasks *tasks)
 	tasks->exits = (typeof(tasks->exits)){};
 }
 
+static void mark(struct ev5_tasks *tasks, const struct ev5_process *process, struct ev5_mapped *object)
+{
+	if (!object)
+		return;
+	object->in_use = true;
+	object->needed_ns = process->living ? tasks->objects->now : object->needed_ns;
+}
+
 void ev5_tasks_mark_objects(struct ev5_tasks *tasks)
 {
+	tasks->marks++;
 	ev5_each_value(struct ev5_task, task, &tasks->by_tid) {
-		if (task->process->anonymous)
-			task->process->anonymous->in_use = true;
-		ev5_each(area, &task->process->areas)
-			if (area->object)
-				area->object->in_use = true;
+		struct ev5_process *process = task->process;
+
+		if (process->marked == tasks->marks)
+			continue;
+		process->marked = tasks->marks;
+		mark(tasks, process, process->anonymous);
+		ev5_each_area(area, &process->areas)
+			mark(tasks, process, area->object);
 	}
 }
 
 void ev5_tasks_forget_rows(struct ev5_tasks *tasks)
 {
-	/* Polling sees no exits, and finds the living again. */
-	if (tasks->polls)
-		ev5_tasks_free(tasks);
+	tasks->marks++;
 	ev5_each_value(struct ev5_task, task, &tasks->by_tid) {
 		task->row = 0;
-		ev5_each(area, &task->process->areas)
+		if (task->process->marked == tasks->marks)
+			continue;
+		task->process->marked = tasks->marks;
+		ev5_each_area(area, &task->process->areas)
 			area->in_profile = false;
 	}
 	tasks->last = NULL;
@@ -131,10 +147,8 @@ static struct ev5_process *fork_process(struct ev5_tasks *tasks, const struct ev
 		return process;
 	}
 	tasks->areas += parent->process->areas.count;
-	ev5_each(area, &parent->process->areas) {
-		struct ev5_area *copy = ev5_push(&process->areas);
-
-		*copy = *area;
+	ev5_areas_copy(&process->areas, &parent->process->areas);
+	ev5_each_area(copy, &process->areas) {
 		copy->time = change->time;
 		copy->in_profile = false;
 	}
@@ -172,49 +186,10 @@ static void rename_task(struct ev5_tasks *tasks, struct ev5_process *process,
 	}
 }
 
-/* The first area that ends after @address. */
-static struct ev5_area *area_from(const struct ev5_process *process, u64 address)
-{
-	size_t rank = ev5_rank_in(&process->areas, address);
-
-	return process->areas.at + rank - (rank && process->areas.at[rank - 1].end > address);
-}
-
-#define each_overlap(area, process, from, until)						\
-	for (struct ev5_area *area = (process)->areas.count ? area_from(process, from) : NULL; /* NOLINT */ \
-	     (area) && (area) < (process)->areas.at + (process)->areas.count && (area)->start < (until); (area)++)
-
-/* Unmapping is not told, so a new area takes the place of whatever it overlaps. */
-static void insert_area(struct ev5_tasks *tasks, struct ev5_process *process, const struct ev5_area *added)
-{
-	struct ev5_area pieces[3], *first, *end;
-	size_t count = 0, gone = 0;
-
-	ev5_reserve(&process->areas, process->areas.count + 2);
-	first = area_from(process, added->start);
-	each_overlap(area, process, added->start, added->end)
-		gone++;
-	end = first + gone;
-	if (gone && first->start < added->start) {
-		pieces[count] = *first;
-		pieces[count++].end = added->start;
-	}
-	pieces[count++] = *added;
-	if (gone && end[-1].end > added->end) {
-		pieces[count] = end[-1];
-		pieces[count].offset += added->end - end[-1].start;
-		pieces[count++].start = added->end;
-	}
-	memmove(first + count, end, (process->areas.at + process->areas.count - end) * sizeof(*end));
-	memcpy(first, pieces, count * sizeof(*first));
-	process->areas.count += count - gone;
-	tasks->areas += count - gone;
-}
-
 static void forget_areas(struct ev5_tasks *tasks, struct ev5_process *process)
 {
 	tasks->areas -= process->areas.count;
-	process->areas.count = 0;
+	ev5_areas_free(&process->areas);
 	process->epoch = ev5_tasks_new_epoch(tasks);
 }
 
@@ -224,7 +199,7 @@ bool ev5_tasks_would_replace(const struct ev5_tasks *tasks, const struct ev5_cha
 	const struct ev5_process *process = ev5_tasks_process(tasks, map->pid);
 
 	if (process)
-		each_overlap(area, process, map->start, map->start + map->size)
+		ev5_each_overlap(area, &process->areas, map->start, map->start + map->size)
 			if (area->object != object)
 				return true;
 	return false;
@@ -248,27 +223,43 @@ static void apply_map(struct ev5_tasks *tasks, struct ev5_process *process,
 
 	if (added.end <= added.start)
 		return;
-	each_overlap(area, process, added.start, added.end) {
+	ev5_each_overlap(area, &process->areas, added.start, added.end) {
 		if (same_code(area, &added) && area->start <= added.start && added.end <= area->end)
 			return;
 		added.replaced = ev5_max(added.replaced,
 					 same_code(area, &added) ? area->replaced : change->time);
 	}
-	insert_area(tasks, process, &added);
+	tasks->areas -= process->areas.count;
+	ev5_areas_insert(&process->areas, &added);
+	tasks->areas += process->areas.count;
 	process->last_replaced = ev5_max(process->last_replaced, added.replaced);
 	process->epoch = ev5_tasks_new_epoch(tasks);
 }
 
-static void apply_exit(struct ev5_tasks *tasks, const struct ev5_change *change)
+static void end_task(struct ev5_tasks *tasks, struct ev5_task *task, u64 time)
 {
-	struct ev5_task *task = ev5_tasks_thread(tasks, change->tid);
-
 	if (!task || task->exited)
 		return;
-	task->exited = change->time;
-	*ev5_push(&tasks->exits) = (struct ev5_exit){ change->time, change->tid };
+	*ev5_push(&tasks->exits) = (struct ev5_exit){ time, task->tid };
+	task->exited = time;
 	if (!--task->process->living && task->process->anonymous)
-		task->process->anonymous->jit.ended = change->time;
+		task->process->anonymous->jit.ended = time;
+}
+
+/* None is told when polling, for a thread that has done an exec, or where changes were lost. */
+void ev5_tasks_audit(struct ev5_tasks *tasks, u64 now)
+{
+	const struct ev5_map *map = &tasks->by_tid;
+
+	for (size_t i = 0; i < ev5_min(map->capacity, AUDITED_SLOTS); i++) {
+		struct ev5_task *task = (void *)map->slots[tasks->audited++ & (map->capacity - 1)].value;
+
+		if (!task || task->exited || !task->tid)
+			continue;
+		task->missed = tasks->objects->producer->lookups->is_gone(task->process->pid, task->tid) ? task->missed ?: now : 0;
+		if (task->missed && now - task->missed >= EXIT_DELAY_NS)
+			end_task(tasks, task, task->missed);
+	}
 }
 
 static void apply_to(struct ev5_tasks *tasks, struct ev5_process *process,
@@ -371,7 +362,7 @@ void ev5_tasks_apply(struct ev5_tasks *tasks, const struct ev5_change *change)
 	} else if (change->kind == EV5_CHANGE_FORK) {
 		apply_fork(tasks, change);
 	} else if (change->kind == EV5_CHANGE_EXIT) {
-		apply_exit(tasks, change);
+		end_task(tasks, ev5_tasks_thread(tasks, change->tid), change->time);
 	} else if (is_followed(tasks, change)) {
 		ev5_tasks_learn(tasks, change);
 	}
@@ -379,9 +370,12 @@ void ev5_tasks_apply(struct ev5_tasks *tasks, const struct ev5_change *change)
 
 void ev5_tasks_reap(struct ev5_tasks *tasks, u64 now)
 {
-	size_t done = now > AFTERLIFE_NS ? ev5_rank_in(&tasks->exits, now - AFTERLIFE_NS) : 0;
+	size_t done = 0;
 
-	if (!done)
+	while (done < tasks->exits.count && tasks->exits.at[done].time + AFTERLIFE_NS <= now)
+		done++;
+	/* The rest must be moved, which pays only for a good part of them. */
+	if (!done || done < tasks->exits.count / 8)
 		return;
 	for (struct ev5_exit *exit = tasks->exits.at; exit < tasks->exits.at + done; exit++) {
 		struct ev5_task *task = ev5_tasks_thread(tasks, exit->tid);
@@ -407,11 +401,4 @@ struct ev5_task *ev5_tasks_find(struct ev5_tasks *tasks, u32 pid, u32 tid)
 	process = ensure_process(tasks, pid);
 	task = ev5_tasks_thread(tasks, tid);
 	return task && task->process == process ? task : new_task(tasks, process, tid, process->name);
-}
-
-struct ev5_area *ev5_process_area(const struct ev5_process *process, u64 address)
-{
-	size_t rank = ev5_rank_in(&process->areas, address);
-
-	return rank && address < process->areas.at[rank - 1].end ? &process->areas.at[rank - 1] : NULL;
 }

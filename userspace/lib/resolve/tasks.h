@@ -3,6 +3,7 @@
 #ifndef EV5_TASKS_H
 #define EV5_TASKS_H
 
+#include "resolve/areas.h"
 #include "resolve/objects.h"
 
 #define EV5_TASK_NAME		65
@@ -13,18 +14,6 @@
 #define ev5_each_value(type, item, map)							\
 	ev5_each_slot(slot_, map)							\
 		for (typeof(type *) item = (void *)slot_->value; item; item = NULL) /* NOLINT */
-
-struct ev5_area {
-	u64 start;
-	u64 end;
-	u64 offset;
-	u64 time;
-	/* When other code was last at its addresses, or zero. */
-	u64 replaced;
-	/* NULL for anonymous memory. */
-	struct ev5_mapped *object;
-	bool in_profile;
-};
 
 struct ev5_process {
 	u32 pid;
@@ -47,7 +36,9 @@ struct ev5_process {
 	u64 execs;
 	u64 last_sample;
 	char name[EV5_TASK_NAME];
-	DECLARE_ARRAY(struct ev5_area) areas;
+	struct ev5_areas areas;
+	/* The last round of marks that has visited it. */
+	u64 marked;
 	struct ev5_mapped *anonymous;
 };
 
@@ -57,6 +48,10 @@ struct ev5_task {
 	u32 row;
 	u32 row_renames;
 	u64 exited;
+	/* Since when it is known to be gone without an exit, or zero. */
+	u64 missed;
+	/* The id of the cgroup that its row has. */
+	u64 cgroup;
 	struct ev5_process *process;
 	char name[EV5_TASK_NAME];
 };
@@ -76,6 +71,9 @@ struct ev5_tasks {
 	struct ev5_map by_pid;
 	DECLARE_ARRAY(struct ev5_exit) exits;
 	u32 epochs;
+	u64 marks;
+	/* The slot of @by_tid at which the next audit begins. */
+	size_t audited;
 	/* Of all processes. */
 	size_t areas;
 	/* The last sample's, until any task ends or is renamed. */
@@ -91,7 +89,9 @@ bool ev5_tasks_would_replace(const struct ev5_tasks *tasks, const struct ev5_cha
 			     const struct ev5_mapped *object);
 /* Forgets the tasks that exited well before @now. */
 void ev5_tasks_reap(struct ev5_tasks *tasks, u64 now);
-/* Marks the objects that are mapped as in use. */
+/* Looks for tasks whose exit was never told, and ends those that have stayed away. */
+void ev5_tasks_audit(struct ev5_tasks *tasks, u64 now);
+/* Marks the objects that are mapped as in use, and those of living processes as needed. */
 void ev5_tasks_mark_objects(struct ev5_tasks *tasks);
 /* For a profile that begins anew. */
 void ev5_tasks_forget_rows(struct ev5_tasks *tasks);
@@ -101,7 +101,11 @@ struct ev5_task *ev5_tasks_thread(const struct ev5_tasks *tasks, u32 tid);
 struct ev5_process *ev5_tasks_process(const struct ev5_tasks *tasks, u32 pid);
 /* Never NULL. */
 struct ev5_task *ev5_tasks_find(struct ev5_tasks *tasks, u32 pid, u32 tid);
-struct ev5_area *ev5_process_area(const struct ev5_process *process, u64 address);
+
+static inline struct ev5_area *ev5_process_area(const struct ev5_process *process, u64 address)
+{
+	return ev5_area_at(&process->areas, address);
+}
 
 /* Whether other code may have been there when the samples were taken. @area may be NULL. */
 static inline bool ev5_area_is_ambiguous(const struct ev5_process *process,

@@ -23,6 +23,7 @@ static const struct ev5_abi *abi_of(const struct ev5_unwinder *unwinder, bool na
 	return narrow ? unwinder->arch->narrow : &unwinder->arch->abi;
 }
 
+/* It may be at rest. */
 static struct ev5_binary *binary_of(const struct ev5_process *process, const struct ev5_area *area)
 {
 	return area && area->object && !ev5_area_is_ambiguous(process, area) ? area->object->binary : NULL;
@@ -49,7 +50,7 @@ static const struct ev5_rule *rule_at(struct ev5_unwinder *unwinder,
 	offset = pc - area->start + area->offset;
 	rule = cached(&unwinder->rules, binary, abi, offset);
 	if (!*rule && ev5_binary_address(binary, offset, &address))
-		*rule = (uintptr_t)ev5_rule_create(binary, address, abi);
+		*rule = (uintptr_t)ev5_rule_create(ev5_objects_binary(unwinder->objects, area->object), address, abi);
 	else if (!*rule)
 		*rule = (uintptr_t)ev5_rule_create(NULL, 0, abi);
 	return (const void *)*rule;
@@ -69,13 +70,13 @@ struct ev5_framing ev5_unwind_framing(struct ev5_unwinder *unwinder, const struc
 	struct ev5_framing framing = { EV5_CHAIN_WHOLE };
 	u64 offset, address, *packed;
 
-	if (!binary || !abi)
+	if (!binary || !abi || unwinder->objects->producer->has_true_chains)
 		return framing;
 	offset = pc - area->start + area->offset;
 	packed = cached(&unwinder->framings, binary, abi, offset);
 	if (*packed)
 		return (struct ev5_framing){ (u16)(*packed >> 16), (u16)*packed };
-	if (ev5_binary_address(binary, offset, &address))
+	if (ev5_binary_address(binary, offset, &address) && ev5_objects_binary(unwinder->objects, area->object))
 		framing = ev5_framing_at(binary, address, abi);
 	*packed = 1ULL << 32 | (u64)framing.chain << 16 | framing.word;
 	return framing;

@@ -12,8 +12,9 @@ struct ev5_caller {
 	enum ev5_location_kind kind;
 };
 
-/* Valid with @arch and the limits of the configuration set. */
+/* Valid with @objects, @arch and the limits of the configuration set. */
 struct ev5_unwinder {
+	struct ev5_objects *objects;
 	const struct ev5_arch *arch;
 	size_t max_depth;
 	size_t stack_bytes;

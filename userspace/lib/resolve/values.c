@@ -73,7 +73,7 @@ static bool read_code(struct ev5_values *values, u64 location_row, u64 pc, struc
 	if (location->mode == EV5PROF_MODE_USER) {
 		const struct ev5_area *area = ev5_process_area(values->stacks->tasks->last->process, pc);
 
-		binary = area && area->object ? area->object->binary : NULL;
+		binary = area && area->object ? ev5_objects_binary(values->stacks->tasks->objects, area->object) : NULL;
 		if (!binary || ev5_binary_was_touched(binary) ||
 		    !ev5_binary_address(binary, location->offset, &code->address))
 			return false;

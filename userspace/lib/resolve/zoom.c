@@ -273,7 +273,7 @@ static void place_in(struct ev5_zoom *zoom, const struct ev5_process *process)
 {
 	struct ev5_producer *producer = zoom->producer;
 
-	ev5_each(area, &process->areas)
+	ev5_each_area(area, &process->areas)
 		if (is_wanted(zoom, area) && !is_placed(zoom, process->pid, area) &&
 		    !producer->lookups->holds_change(producer, process->pid) &&
 		    place(zoom, process->pid, area->start,

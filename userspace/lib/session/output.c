@@ -3,25 +3,41 @@
 #include "device/device.h"
 #include "session/state.h"
 
+#define RETIREMENT_GAP_NS	NS_PER_S
+#define LONGEST_GAP_NS		(60 * NS_PER_S)
+/* A recorder that is killed loses the counts of this long at most. */
+#define SKETCH_GAP_NS		(4 * NS_PER_S)
+
 /* Ever more rarely, so that the file grows with the logarithm of the time at first. */
 static void write_counts(struct ev5_session *session, u64 elapsed)
 {
-	session->next_counts_ns = elapsed + ev5_min(ev5_max(elapsed / 4, 2 * NS_PER_S), 60 * NS_PER_S);
-	if (session->producer->aggregates) {
-		ev5_writer_take_buckets(session->resolver.writer, elapsed);
-		ev5_bucketer_reset(&session->resolver.bucketer);
-	}
+	bool can_sketch = ev5_writer_can_sketch(session->resolver.writer);
+
+	session->next_counts_ns = elapsed + ev5_min(ev5_max(elapsed / 4, 2 * NS_PER_S), can_sketch ? LONGEST_GAP_NS : SKETCH_GAP_NS);
+	session->next_accounts_ns = 0;
+	ev5_writer_take_buckets(session->resolver.writer, elapsed);
+	ev5_bucketer_reset(&session->resolver.bucketer);
 }
 
-int ev5_session_write_rows(struct ev5_session *session)
+/* Accounts change all the time, so they too are written ever more rarely. */
+static void take_rows(struct ev5_session *session, u64 elapsed)
 {
 	struct ev5_resolver *resolver = &session->resolver;
 
 	ev5_session_copy_head(session);
-	ev5_resolver_store_accounts(resolver);
+	if (elapsed >= session->next_accounts_ns) {
+		ev5_resolver_store_accounts(resolver);
+		session->next_accounts_ns = session->producer->aggregates ? UINT64_MAX : elapsed + ev5_min(elapsed / 64, LONGEST_GAP_NS);
+	}
 	ev5_each(lane, &resolver->lanes)
 		ev5_writer_take(resolver->writer, &lane->run);
-	return ev5_writer_flush(resolver->writer);
+}
+
+int ev5_session_write_rows(struct ev5_session *session)
+{
+	session->next_accounts_ns = 0;
+	take_rows(session, ev5_now() - session->producer->start_ns);
+	return ev5_writer_flush(session->resolver.writer);
 }
 
 int ev5_session_publish(struct ev5_session *session)
@@ -29,24 +45,50 @@ int ev5_session_publish(struct ev5_session *session)
 	return ev5_writer_publish(session->resolver.writer);
 }
 
-int ev5_session_flush(struct ev5_session *session)
+static void check_size(struct ev5_session *session)
+{
+	if (session->resolver.is_full || !session->producer->aggregates || ev5_profile_bytes(&session->profile) < session->max_bytes)
+		return;
+	session->resolver.is_full = true;
+	ev5_profile_note(&session->profile, "the profile was full after %s, at %s; all later samples are among the lost",
+			 ev5_duration_words(ev5_now() - session->producer->start_ns).text, ev5_size_words(session->max_bytes).text);
+}
+
+static int write_news(struct ev5_session *session, u64 elapsed)
 {
 	struct ev5_resolver *resolver = &session->resolver;
-	u64 elapsed = ev5_now() - session->producer->start_ns;
-	bool counts_are_due = elapsed >= session->next_counts_ns;
+	bool aggregates = session->producer->aggregates;
 
-	ev5_resolver_sweep(resolver);
-	if (ev5_session_update_accounts(session))
-		return -1;
-	if (!resolver->writer || (session->producer->aggregates && !counts_are_due))
+	if (aggregates && elapsed < ev5_min(session->next_counts_ns, session->next_sketch_ns))
 		return 0;
-	if (counts_are_due)
+	session->next_sketch_ns = elapsed + SKETCH_GAP_NS;
+	if (aggregates && ev5_session_settle(session))
+		return -1;
+	if (aggregates && elapsed >= session->next_counts_ns)
 		write_counts(session, elapsed);
 	if (resolver->values && elapsed >= session->next_values_ns) {
 		ev5_values_write(resolver->values);
 		session->next_values_ns = 2 * elapsed;
 	}
-	return ev5_session_write_rows(session);
+	take_rows(session, elapsed);
+	return session->profile.buckets.count ? ev5_writer_sketch(resolver->writer, elapsed) : ev5_writer_flush(resolver->writer);
+}
+
+int ev5_session_flush(struct ev5_session *session)
+{
+	u64 now = ev5_now();
+
+	if (now >= session->next_retirement_ns) {
+		ev5_resolver_retire(&session->resolver, now);
+		session->next_retirement_ns = now + RETIREMENT_GAP_NS - NS_PER_MS;
+	}
+	ev5_resolver_sweep(&session->resolver);
+	if (ev5_session_update_accounts(session))
+		return -1;
+	if (session->resolver.writer)
+		return write_news(session, now - session->producer->start_ns);
+	check_size(session);
+	return 0;
 }
 
 static int write_all_but_names(struct ev5_session *session)
@@ -58,7 +100,8 @@ static int write_all_but_names(struct ev5_session *session)
 	if (producer->changes_lost > session->changes_lost_before)
 		ev5_profile_note(&session->profile, "%llu forks, execs and mappings were lost in all",
 				 producer->changes_lost - session->changes_lost_before);
-	write_counts(session, ev5_now() - producer->start_ns);
+	if (producer->aggregates)
+		write_counts(session, ev5_now() - producer->start_ns);
 	if (session->resolver.values)
 		ev5_values_write(session->resolver.values);
 	return ev5_session_write_rows(session);
@@ -77,10 +120,8 @@ int ev5_session_write_copy(struct ev5_session *session, int fd, const char *name
 
 void ev5_session_name(struct ev5_session *session, bool again)
 {
-	session->images.profile = &session->profile;
-	session->images.keeps_symtabs = again;
-	ev5_objects_lend(&session->resolver.objects, &session->images);
-	ev5_name_locations(&session->images, &session->producer->kernel);
+	session->resolver.objects.images.keeps_symtabs = again;
+	ev5_objects_name(&session->resolver.objects);
 }
 
 int ev5_session_write_names(struct ev5_session *session)

@@ -14,6 +14,7 @@ int ev5_session_open(struct ev5_session **opened, struct ev5_producer *producer,
 
 	*opened = session;
 	session->producer = producer;
+	session->max_bytes = EV5_DEFAULT_PROFILE_BYTES;
 	ev5_resolver_init(&session->resolver, producer, &session->profile, loading ?: &(struct ev5_loading){});
 	ev5_profile_init(&session->profile);
 	if (!output)
@@ -29,7 +30,6 @@ int ev5_session_close(struct ev5_session *session)
 	if (!session)
 		return 0;
 	err = session->resolver.writer ? ev5_writer_close(session->resolver.writer) : 0;
-	ev5_images_free(&session->images);
 	ev5_resolver_free(&session->resolver);
 	ev5_profile_free(&session->profile);
 	free(session->polled.at);
@@ -96,7 +96,6 @@ void ev5_session_renew(struct ev5_session *session)
 	session->paused_ns = 0;
 	session->paused_since = producer->is_paused ? producer->start_ns : 0;
 	memset(session->copied, 0, sizeof(session->copied));
-	ev5_images_free(&session->images);
 	ev5_profile_free(&session->profile);
 	ev5_profile_init(&session->profile);
 	prepare_profile(session);
@@ -187,8 +186,14 @@ struct ev5_status ev5_session_status(const struct ev5_session *session)
 	return (struct ev5_status){
 		producer->source_count, producer->running, producer->is_paused, producer->start_ns,
 		now - producer->start_ns - paused_ns(session, now), producer->buffer_bytes,
-		session->resolver.tasks.by_pid.count, session->resolver.objects.all.count,
+		session->resolver.tasks.by_pid.count, session->resolver.tasks.by_tid.count, session->resolver.objects.all.count,
+		ev5_profile_bytes(&session->profile), session->max_bytes, session->resolver.is_full,
 	};
+}
+
+void ev5_session_limit(struct ev5_session *session, u64 bytes)
+{
+	session->max_bytes = bytes;
 }
 
 struct ev5_account ev5_session_account(const struct ev5_session *session, u64 source)

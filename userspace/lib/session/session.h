@@ -6,7 +6,8 @@
 #include "producer/producer.h"
 #include "profile/reader.h"
 
-#define EV5_WATCHED	2
+#define EV5_WATCHED			2
+#define EV5_DEFAULT_PROFILE_BYTES	(256U << 20)
 
 struct ev5_session;
 
@@ -19,6 +20,8 @@ struct ev5_watcher {
 	int (*step)(struct ev5_watcher *watcher, unsigned int readable);
 	/* Optional; twice a second, when the file and the accounts have been brought up to date. */
 	int (*flushed)(struct ev5_watcher *watcher);
+	/* While this is set, events wait in the producer, the profile stays as it is, and the loop does not end. */
+	bool holds_back;
 };
 
 struct ev5_status {
@@ -31,7 +34,11 @@ struct ev5_status {
 	u64 sampling_ns;
 	u64 buffer_bytes;
 	size_t processes;
+	size_t tasks;
 	size_t objects;
+	u64 profile_bytes;
+	u64 max_bytes;
+	bool is_full;
 };
 
 /*
@@ -43,6 +50,8 @@ int ev5_session_open(struct ev5_session **session, struct ev5_producer *producer
 /* Removes a file that was never published. @session may be NULL. */
 int ev5_session_close(struct ev5_session *session);
 
+/* Once a profile of counts in memory has this size, further samples are counted as lost. */
+void ev5_session_limit(struct ev5_session *session, u64 bytes);
 int ev5_session_start(struct ev5_session *session);
 /* Until the producer has nothing more, or @watcher ends it. That may be NULL. */
 int ev5_session_run(struct ev5_session *session, struct ev5_watcher *watcher);

@@ -10,7 +10,6 @@ struct ev5_session {
 	struct ev5_producer *producer;
 	struct ev5_profile profile;
 	struct ev5_resolver resolver;
-	struct ev5_images images;
 	struct ev5_polled polled;
 	/* How many rows of the producer's head the profile has. */
 	size_t copied[EV5_NOTES + 1];
@@ -19,8 +18,12 @@ struct ev5_session {
 	/* The profile's earlier pauses together, and when the present one began. */
 	u64 paused_ns;
 	u64 paused_since;
-	/* When counts and values are next written, from the profile's start. */
+	u64 max_bytes;
+	u64 next_retirement_ns;
+	/* When accounts, counts, a sketch of the counts, and values are next written, from the profile's start. */
+	u64 next_accounts_ns;
 	u64 next_counts_ns;
+	u64 next_sketch_ns;
 	u64 next_values_ns;
 };
 

@@ -29,6 +29,8 @@ enum ev5_change_kind {
 	EV5_CHANGE_BORN,
 	/* A running process is to be looked up; or with a pid of zero, all that are followed. */
 	EV5_CHANGE_FOUND,
+	/* There is a cgroup, with the id in @inode and the path in @name. */
+	EV5_CHANGE_CGROUP,
 };
 
 /* Something that happened to a task or to its memory. */

@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "symbols/binary.h"
 #include "symbols/lines.h"
+#include "symbols/shelf.h"
 
 int ev5_open_regular(int directory, const char *path, int flags)
 {
@@ -99,29 +99,59 @@ struct ev5_binary *ev5_binary_open_vdso(void)
 	return open_fd(fd, "[vdso]");
 }
 
+void ev5_binary_shut(struct ev5_binary *binary)
+{
+	ev5_line_index_free(binary->lines);
+	if (binary->cfi)
+		dwarf_cfi_end(binary->cfi);
+	dwarf_end(binary->dwarf);
+	elf_end(binary->elf);
+	if (binary->fd >= 0)
+		close(binary->fd);
+	binary->fd = -1;
+	binary->elf = NULL;
+	memset(&binary->dwarf_sought, 0, sizeof(*binary) - offsetof(struct ev5_binary, dwarf_sought));
+}
+
+bool ev5_binary_reopen(struct ev5_binary *binary, int fd, bool is_copy)
+{
+	struct ev5_binary *found = open_fd(fd, "");
+	bool is_same = found && found->size == binary->size && !strcmp(found->build_id, binary->build_id) &&
+		       (is_copy || (found->modified == binary->modified && found->inode == binary->inode));
+
+	if (is_same) {
+		binary->fd = found->fd;
+		binary->elf = found->elf;
+		binary->is_copy = is_copy;
+		found->fd = -1;
+		found->elf = NULL;
+	}
+	ev5_binary_close(found);
+	return is_same;
+}
+
+static void destroy(struct ev5_binary *binary)
+{
+	free(binary->segments.at);
+	free(binary->path);
+	free(binary);
+}
+
 void ev5_binary_close(struct ev5_binary *binary)
 {
-	while (binary) {
-		struct ev5_binary *debug = binary->debug;
-
-		ev5_line_index_free(binary->lines);
-		if (binary->cfi)
-			dwarf_cfi_end(binary->cfi);
-		dwarf_end(binary->dwarf);
-		elf_end(binary->elf);
-		close(binary->fd);
-		free(binary->segments.at);
-		free(binary->path);
-		free(binary);
-		binary = debug;
-	}
+	if (!binary)
+		return;
+	ev5_binary_let_go(binary);
+	if (binary->debug)
+		destroy(binary->debug);
+	destroy(binary);
 }
 
 bool ev5_binary_was_touched(const struct ev5_binary *binary)
 {
 	struct stat status;
 
-	return !fstat(binary->fd, &status) &&
+	return !binary->is_copy && !fstat(binary->fd, &status) &&
 	       ((u64)status.st_size != binary->size || modified_ns(&status) != binary->modified);
 }
 

@@ -11,6 +11,7 @@
 #define EV5_BUILD_ID_TEXT	129
 
 struct ev5_line_index;
+struct ev5_shelf;
 
 /* A part of the file, and its link-time address. */
 struct ev5_load {
@@ -21,6 +22,7 @@ struct ev5_load {
 
 struct ev5_binary {
 	char *path;
+	/* It has neither of these two while it rests; see shelf.h. */
 	int fd;
 	Elf *elf;
 	u64 machine;
@@ -32,9 +34,18 @@ struct ev5_binary {
 	/* A debug file has the addresses of code, but not its bytes. */
 	bool lacks_code;
 
+	/* Set while it is awake on a shelf, with that shelf's count of uses at its last. */
+	struct ev5_shelf *shelf;
+	u64 last_use;
+	/* A mapping of the whole file, which keeps it within reach without a descriptor. */
+	void *pin;
+	/* Whether @fd is a copy of that in memory. */
+	bool is_copy;
+
 	/* The rest is found when first needed. */
 	bool debug_sought;
 	struct ev5_binary *debug;
+	/* From here on, all goes when it is shut. */
 	bool dwarf_sought;
 	Dwarf *dwarf;
 	bool cfi_sought;
@@ -50,6 +61,10 @@ u64 ev5_modified_ns(int fd);
 struct ev5_binary *ev5_binary_open(const char *path);
 struct ev5_binary *ev5_binary_open_vdso(void);
 void ev5_binary_close(struct ev5_binary *binary);
+/* Gives up its descriptor and all that was read through it, and keeps what it is known by. */
+void ev5_binary_shut(struct ev5_binary *binary);
+/* Takes over @fd for one that is shut, if that is the same file or with @is_copy the same build. */
+bool ev5_binary_reopen(struct ev5_binary *binary, int fd, bool is_copy);
 
 /* Whether the file has been written to since it was opened. */
 bool ev5_binary_was_touched(const struct ev5_binary *binary);

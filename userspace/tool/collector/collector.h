@@ -14,6 +14,8 @@ struct ev5_collecting {
 	const char *output;
 	/* Whether the user chose it. If not, it is neither tried at the start nor written empty. */
 	bool output_is_chosen;
+	/* The most that a profile may take. */
+	u64 memory_bytes;
 	/* NULL for the user's own. */
 	const char *socket;
 	/* Called once it samples and listens. */
@@ -22,7 +24,7 @@ struct ev5_collecting {
 	void (*say)(const char *text);
 };
 
-/* Ends at a stop, or as ev5_record() does; but not while it has counts that it could not save. */
+/* Ends at a stop, or as ev5_record() does. */
 int ev5_collect(const struct ev5_collecting *collecting);
 /* 'ev5prof collector start'. */
 int collector_start(int argc, char **argv);

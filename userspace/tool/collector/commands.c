@@ -2,10 +2,13 @@
 /* The commands that go to a running collector. */
 #include <unistd.h>
 
+#include "base/bytes.h"
 #include "base/draft.h"
 #include "collector/collector.h"
 #include "part.h"
 #include "recording_options.h"
+
+#define EXIT_UNHEALTHY	3
 
 enum { OPTION_SOCKET = OPTION_FIRST_OWN, OPTION_RESET, OPTION_DISCARD };
 
@@ -42,6 +45,38 @@ static void print_source_status(struct json_object *source)
 			 ev5_if_any(number(source, "throttled"), "throttled").text);
 }
 
+static void print_bounds(struct json_object *bounds)
+{
+	struct ev5_bytes line = {};
+
+	json_object_object_foreach(bounds, name, bound) {
+		bool is_size = !strcmp(name, "memory") || !strcmp(name, "disk");
+		struct ev5_words used = is_size ? ev5_size_words(number(bound, "used")) : ev5_words("%llu", number(bound, "used"));
+		struct ev5_words limit = is_size ? ev5_size_words(number(bound, "limit")) : ev5_words("%llu", number(bound, "limit"));
+		struct ev5_words part = ev5_words("%s%s %s of %s", line.count ? ", " : "", name, used.text,
+						  text(bound, "limit") ? limit.text : "any");
+
+		ev5_bytes_add(&line, part.text, strlen(part.text));
+	}
+	ev5_print_titled(stdout, "Bounds", "%.*s", (int)line.count, line.at);
+	free(line.at);
+}
+
+static void print_troubles(struct json_object *status)
+{
+	struct json_object *problems = json_object_object_get(status, "problems");
+
+	if (number(status, "sent") || number(status, "backlog") || number(status, "never_sent"))
+		ev5_print_titled(stdout, "Command", "done with %llu files; %llu wait, of %s%s", number(status, "sent"),
+				 number(status, "backlog"), ev5_size_words(number(status, "backlog_bytes")).text,
+				 ev5_if_any(number(status, "never_sent"), "were given up").text);
+	if (text(status, "last_error"))
+		ev5_print_titled(stdout, "Failures", "%llu; the last: %s", number(status, "failures"),
+				 text(status, "last_error"));
+	for (size_t i = 0; problems && i < json_object_array_length(problems); i++)
+		ev5_print_titled(stdout, "UNHEALTHY", "%s", json_object_get_string(json_object_array_get_idx(problems, i)));
+}
+
 static void print_status(struct json_object *status)
 {
 	struct json_object *sources = json_object_object_get(status, "sources");
@@ -65,9 +100,9 @@ static void print_status(struct json_object *status)
 				 ev5_duration_words(number(status, "every_ns")).text);
 	if (text(status, "output"))
 		ev5_print_titled(stdout, "At a stop", "saved to %s", text(status, "output"));
-	if (text(status, "last_error"))
-		ev5_print_titled(stdout, "Failures", "%llu; the last: %s", number(status, "failures"),
-				 text(status, "last_error"));
+	if (json_object_object_get(status, "bounds"))
+		print_bounds(json_object_object_get(status, "bounds"));
+	print_troubles(status);
 }
 
 static char *outcome_words(const struct call *call, struct json_object *status)
@@ -94,14 +129,16 @@ static char *outcome_words(const struct call *call, struct json_object *status)
 	}
 }
 
-static void show(const struct call *call, const struct ev5_reply *reply)
+/* Returns the exit status. */
+static int show(const struct call *call, const struct ev5_reply *reply)
 {
 	struct json_object *status = json_tokener_parse(reply->text);
+	bool is_unhealthy = call->request.kind == EV5_DO_STATUS && text(status, "healthy") && !number(status, "healthy");
 	char *words;
 
-	if (call->json)
-		return ev5_json_print(stdout, status);
-	if (call->request.kind == EV5_DO_STATUS) {
+	if (call->json) {
+		ev5_json_print(stdout, json_object_get(status));
+	} else if (call->request.kind == EV5_DO_STATUS) {
 		print_status(status);
 	} else {
 		words = outcome_words(call, status);
@@ -109,23 +146,35 @@ static void show(const struct call *call, const struct ev5_reply *reply)
 		free(words);
 	}
 	json_object_put(status);
+	return is_unhealthy ? EXIT_UNHEALTHY : 0;
 }
 
-static int save(struct call *call, int connection, struct ev5_reply *reply)
+static int ask(const struct call *call, int file, struct ev5_reply *reply)
 {
+	int err, connection = ev5_control_connect(call->socket);
+
+	if (connection < 0)
+		return -1;
+	err = ev5_control_ask(connection, &call->request, file, reply);
+	close(connection);
+	return err;
+}
+
+static int save(struct call *call, struct ev5_reply *reply)
+{
+	bool resets = call->request.kind == EV5_DO_SAVE_AND_RESET;
 	struct ev5_draft draft;
-	bool only_copy;
 	int err;
 
+	/* First, as a pipe may take long to get its reader. */
 	if (ev5_draft_open(&draft, call->file))
 		return -1;
 	snprintf(call->request.file_name, sizeof(call->request.file_name), "%s", call->file);
-	err = ev5_control_ask(connection, &call->request, draft.fd, reply);
-	only_copy = call->request.kind == EV5_DO_SAVE_AND_RESET &&
-		    (!err || reply->verdict == EV5_DONE_IN_PART);
-	if (!err || only_copy)
+	err = ask(call, draft.fd, reply);
+	if (!err || (resets && reply->verdict == EV5_DONE_IN_PART))
 		err = ev5_draft_publish_durably(&draft) ?: err;
-	if (only_copy)
+	/* Unless the collector has said that it keeps them, these may be the only copy. */
+	if (resets && reply->verdict != EV5_FAILED && lseek(draft.fd, 0, SEEK_END) > 0)
 		ev5_draft_keep(&draft);
 	return ev5_draft_close(&draft) ?: err;
 }
@@ -163,16 +212,10 @@ static int command(enum ev5_order_kind kind, int argc, char **argv)
 {
 	struct call call = { { EV5_CONTROL_VERSION, kind } };
 	struct ev5_reply reply = {};
-	int err, connection = parse(&call, argc, argv) ?: ev5_control_connect(call.socket);
 
-	if (connection < 0)
+	if (parse(&call, argc, argv) || (call.file ? save(&call, &reply) : ask(&call, -1, &reply)))
 		return -1;
-	err = call.file ? save(&call, connection, &reply) :
-			  ev5_control_ask(connection, &call.request, -1, &reply);
-	close(connection);
-	if (!err)
-		show(&call, &reply);
-	return err;
+	return show(&call, &reply);
 }
 
 static int run(int argc, char **argv)
@@ -192,7 +235,7 @@ const struct command collector_command = {
 	"collector", "profile all the time, in the background",
 	"collector start|status|pause|resume|reset|save|stop [OPTION]... [FILE]\n\n"
 	"  start     begin to count, by default in all processes\n"
-	"  status    rates, memory and losses\n"
+	"  status    rates, losses and bounds; exits with 3 if it is unhealthy\n"
 	"  pause     stop the interrupts, and keep the counts\n"
 	"  resume    go on\n"
 	"  reset     discard the counts\n"
@@ -206,9 +249,12 @@ const struct command collector_command = {
 	"  --foreground          stay in the foreground, as systemd wants\n"
 	"  --dir DIR             write a series of profiles there\n"
 	"  --every DURATION      the time in each (default: 1m)\n"
-	"  --keep SIZE           remove the oldest beyond this size\n"
+	"  --keep SIZE           remove the oldest beyond this size (default: 1G), or 'all'\n"
 	"  --format ev5prof|pprof  their format\n"
-	"  --exec COMMAND        run this on each finished file, which is its $1\n"
+	"  --exec COMMAND        run this on each finished file, which is its $1, until\n"
+	"                        it succeeds; its status 65 gives the file up\n"
+	"  --exec-timeout DURATION  kill it after this long (default: 1m)\n"
+	"  --memory SIZE         the most for one profile (default: 256M)\n"
 	"  -o FILE               without --dir: where the end saves (default: ev5prof-DATE.data)\n"
 	RECORDING_USAGE "\n"
 	"Examples:\n"

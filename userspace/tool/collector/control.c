@@ -1,41 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
 #include <libgen.h>
-#include <sys/file.h>
-#include <sys/socket.h>
+#include <poll.h>
+#include <sys/epoll.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
+#include "base/map.h"
 #include "collector/control.h"
 
-#define ROOT_SOCKET	"/run/ev5prof/collector"
-
-union descriptor_message {
-	struct cmsghdr header;
-	char bytes[CMSG_SPACE(sizeof(int))];
-};
-
-static char *default_path(void)
-{
-	const char *runtime = getenv("XDG_RUNTIME_DIR");
-
-	if (!geteuid())
-		return ev5_format(ROOT_SOCKET);
-	if (runtime && *runtime == '/')
-		return ev5_format("%s/ev5prof/collector", runtime);
-	return ev5_format("/tmp/ev5prof-%u/collector", geteuid());
-}
-
-static int set_address(struct sockaddr_un *address, const char *path)
-{
-	*address = (struct sockaddr_un){ AF_UNIX };
-	if (strlen(path) >= sizeof(address->sun_path))
-		return ev5_fail("the socket's path is longer than %zu bytes: choose another with --socket",
-				sizeof(address->sun_path) - 1);
-	memcpy(address->sun_path, path, strlen(path));
-	return 0;
-}
+#define SILENCE_NS	(5 * NS_PER_S)
+#define CALLS_AT_ONCE	64
+#define SOCKET_TYPE	(SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK)
 
 /* In /tmp, someone else could have made it first. */
 static int make_own_folder(const char *socket_path)
@@ -53,19 +29,40 @@ static int make_own_folder(const char *socket_path)
 	return err;
 }
 
-/* The lock, unlike the socket, goes with a killed collector. */
-static int take_lock(struct ev5_control *control)
+static void close_if_open(int *fd)
 {
-	char *path = ev5_format("%s.lock", control->path);
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+}
 
-	control->lock = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
-	free(path);
-	if (control->lock >= 0 && !flock(control->lock, LOCK_EX | LOCK_NB))
-		return 0;
-	if (errno == EWOULDBLOCK)
-		return ev5_fail("a collector is already running: see 'ev5prof collector status', or stop it first");
-	return ev5_fail("cannot lock %s.lock: %s; choose another place with --socket", control->path,
-			strerror(errno));
+/* The user who listens there, or -1. */
+static uid_t listener_at(const struct sockaddr_un *address)
+{
+	int probe = socket(AF_UNIX, SOCKET_TYPE, 0);
+	uid_t user = connect(probe, (const void *)address, sizeof(*address)) ? (uid_t)-1 : ev5_control_peer(probe);
+
+	close_if_open(&probe);
+	return user;
+}
+
+/* Anyone can take such a name, so only one of this user's counts. Containers differ in their roots. */
+static bool is_guarded(struct ev5_control *control)
+{
+	struct sockaddr_un address = { AF_UNIX };
+	struct stat root = {};
+
+	stat("/", &root);
+	snprintf(address.sun_path + 1, sizeof(address.sun_path) - 1, "ev5prof/%u/%llx", geteuid(),
+		 ev5_hash(ev5_hash(root.st_dev, root.st_ino), ev5_hash_text(control->path)));
+	control->guard = socket(AF_UNIX, SOCKET_TYPE, 0);
+	return (bind(control->guard, (const void *)&address, sizeof(address)) || listen(control->guard, SOMAXCONN)) &&
+	       listener_at(&address) == geteuid();
+}
+
+static void watch(const struct ev5_control *control, int change, int fd)
+{
+	epoll_ctl(control->epoll, change, fd, &(struct epoll_event){ EPOLLIN });
 }
 
 static int bind_socket(struct ev5_control *control, const struct sockaddr_un *address)
@@ -76,90 +73,188 @@ static int bind_socket(struct ev5_control *control, const struct sockaddr_un *ad
 
 	if (!lstat(control->path, &status) && S_ISSOCK(status.st_mode))
 		unlink(control->path);
-	control->socket = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-	err = control->socket < 0 || bind(control->socket, (const void *)address, sizeof(*address)) ||
-	      listen(control->socket, SOMAXCONN);
+	watch(control, EPOLL_CTL_DEL, control->socket);
+	close_if_open(&control->socket);
+	control->socket = socket(AF_UNIX, SOCKET_TYPE, 0);
+	err = control->socket < 0 || control->epoll < 0 || bind(control->socket, (const void *)address, sizeof(*address)) ||
+	      listen(control->socket, SOMAXCONN) || lstat(control->path, &status);
 	umask(mask);
 	if (err)
 		return ev5_fail("cannot listen at %s: %s; choose another place with --socket",
 				control->path, strerror(errno));
+	control->inode = status.st_ino;
+	watch(control, EPOLL_CTL_ADD, control->socket);
 	return 0;
 }
 
 int ev5_control_listen(struct ev5_control *control, const char *path)
 {
 	struct sockaddr_un address;
+	int err;
 
-	*control = (struct ev5_control){ path ? ev5_copy(path) : default_path(), -1, -1 };
-	if (!set_address(&address, control->path) && (path || !make_own_folder(control->path)) &&
-	    !take_lock(control) && !bind_socket(control, &address))
+	*control = (struct ev5_control){ path ? ev5_copy(path) : ev5_control_default_path(), !path, -1, .guard = -1 };
+	control->epoll = epoll_create1(EPOLL_CLOEXEC);
+	control->spare = open("/", O_PATH | O_CLOEXEC);
+	err = ev5_control_address(&address, control->path) ?: path ? 0 : make_own_folder(control->path);
+	if (!err && (is_guarded(control) || listener_at(&address) != (uid_t)-1))
+		err = ev5_fail("a collector is already running: see 'ev5prof collector status', or stop it first");
+	if (!err && !bind_socket(control, &address))
 		return 0;
 	ev5_control_close(control, false);
 	return -1;
 }
 
+static bool is_in_place(const struct ev5_control *control)
+{
+	struct stat status;
+
+	return !lstat(control->path, &status) && status.st_ino == control->inode;
+}
+
+int ev5_control_repair(struct ev5_control *control)
+{
+	struct sockaddr_un address;
+
+	if (is_in_place(control))
+		return 0;
+	return ev5_control_address(&address, control->path) ?: (control->makes_folder ? make_own_folder(control->path) : 0) ?:
+	       bind_socket(control, &address);
+}
+
+void ev5_caller_close(struct ev5_caller *caller)
+{
+	close_if_open(&caller->connection);
+	close_if_open(&caller->file);
+}
+
 void ev5_control_close(struct ev5_control *control, bool remove)
 {
-	if (remove && control->path)
+	if (remove && is_in_place(control))
 		unlink(control->path);
-	if (control->socket >= 0)
-		close(control->socket);
-	if (control->lock >= 0)
-		close(control->lock);
+	while (control->count)
+		ev5_caller_close(&control->callers[--control->count]);
+	close_if_open(&control->socket);
+	close_if_open(&control->guard);
+	close_if_open(&control->spare);
+	close_if_open(&control->epoll);
 	free(control->path);
-	*control = (struct ev5_control){ NULL, -1, -1 };
+	control->path = NULL;
 }
 
-static uid_t peer_of(int connection)
+static struct ev5_caller take_out(struct ev5_control *control, size_t place)
 {
-	struct ucred peer = { .uid = -1 };
+	struct ev5_caller caller = control->callers[place];
 
-	getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) });
-	return peer.uid;
+	if (caller.deadline_ns)
+		watch(control, EPOLL_CTL_DEL, caller.connection);
+	memmove(control->callers + place, control->callers + place + 1, (--control->count - place) * sizeof(caller));
+	return caller;
 }
 
-static int receive_request(int connection, struct ev5_request *request, int *file)
+/* It gets the current error. */
+static void turn_away(struct ev5_caller caller)
 {
-	union descriptor_message extra = {};
+	ev5_control_reply(caller.connection, NULL);
+	ev5_caller_close(&caller);
+}
+
+/* Fails for a caller that is to be turned away. */
+static int receive_request(struct ev5_control *control, struct ev5_caller *caller)
+{
+	struct ev5_request *request = &caller->request;
+	union ev5_descriptor_message extra = {};
 	struct msghdr message = {
 		.msg_iov = &(struct iovec){ request, sizeof(*request) },
 		.msg_iovlen = 1,
 		.msg_control = &extra,
 		.msg_controllen = CMSG_LEN(sizeof(int)),
 	};
-	ssize_t got;
+	ssize_t got = recvmsg(caller->connection, &message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT);
 
-	/* A caller that says nothing must not hold up the collection. */
-	setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){ 2 }, sizeof(struct timeval));
-	got = recvmsg(connection, &message, MSG_CMSG_CLOEXEC);
+	if (got < 0 && errno == EAGAIN)
+		return ev5_now() < caller->deadline_ns ? 0 : ev5_fail("the collector has waited in vain for a request");
 	if (got >= 0 && message.msg_controllen && extra.header.cmsg_type == SCM_RIGHTS &&
 	    extra.header.cmsg_len == CMSG_LEN(sizeof(int)))
-		memcpy(file, CMSG_DATA(&extra.header), sizeof(*file));
+		memcpy(&caller->file, CMSG_DATA(&extra.header), sizeof(caller->file));
 	if (got != sizeof(*request) || request->version != EV5_CONTROL_VERSION ||
 	    request->kind > EV5_DO_STOP_AND_DISCARD)
 		return ev5_fail("the collector does not know this request: it is of another version");
+	if (message.msg_flags & MSG_CTRUNC)
+		return ev5_fail("the collector has no descriptor left for the file: raise its limit on open files");
 	request->file_name[sizeof(request->file_name) - 1] = '\0';
+	watch(control, EPOLL_CTL_DEL, caller->connection);
+	caller->deadline_ns = 0;
+	caller->asked_ns = ev5_now();
 	return 0;
 }
 
-int ev5_control_accept(struct ev5_control *control, struct ev5_request *request, int *file)
+static void receive_requests(struct ev5_control *control)
 {
-	int connection = accept4(control->socket, NULL, NULL, SOCK_CLOEXEC);
-	uid_t peer = peer_of(connection);
+	for (size_t i = control->count; i--;)
+		if (control->callers[i].deadline_ns && receive_request(control, &control->callers[i]))
+			turn_away(take_out(control, i));
+}
 
-	*file = -1;
-	if (connection < 0)
-		return -1;
-	if (peer && peer != geteuid())
-		ev5_set_error(false, "the collector is user %u's: only its owner and root can command it",
-			      geteuid());
-	else if (!receive_request(connection, request, file))
-		return connection;
-	ev5_control_reply(connection, NULL);
-	if (*file >= 0)
-		close(*file);
-	close(connection);
-	return -1;
+/* The caller that has been silent for longest makes room. */
+static int find_room(struct ev5_control *control)
+{
+	if (control->count < EV5_MAX_CALLERS)
+		return 0;
+	receive_requests(control);
+	ev5_set_error(false, "the collector has too many callers: try again");
+	for (size_t i = 0; i < control->count && control->count == EV5_MAX_CALLERS; i++)
+		if (control->callers[i].deadline_ns)
+			turn_away(take_out(control, i));
+	return control->count < EV5_MAX_CALLERS ? 0 : -1;
+}
+
+/* Returns whether to look for another before those that are there have been served. */
+static bool take_call(struct ev5_control *control)
+{
+	struct ev5_caller caller = { accept4(control->socket, NULL, NULL, SOCK_CLOEXEC), -1, ev5_now() + SILENCE_NS };
+	uid_t peer = caller.connection < 0 ? 0 : ev5_control_peer(caller.connection);
+
+	if (caller.connection < 0 && (errno == EMFILE || errno == ENFILE) && control->spare >= 0) {
+		close_if_open(&control->spare);
+		return true;
+	}
+	if (caller.connection < 0)
+		return false;
+	if (peer && peer != geteuid()) {
+		ev5_set_error(false, "the collector is user %u's: only its owner and root can command it", geteuid());
+		turn_away(caller);
+	} else if (find_room(control)) {
+		turn_away(caller);
+	} else {
+		control->callers[control->count++] = caller;
+		watch(control, EPOLL_CTL_ADD, caller.connection);
+	}
+	return control->count < EV5_MAX_CALLERS;
+}
+
+void ev5_control_hear(struct ev5_control *control)
+{
+	if (control->spare < 0)
+		control->spare = open("/", O_PATH | O_CLOEXEC);
+	for (int calls = 0; calls < CALLS_AT_ONCE && take_call(control);)
+		calls++;
+	receive_requests(control);
+}
+
+bool ev5_control_next(struct ev5_control *control, bool status_only, struct ev5_caller *caller)
+{
+	for (size_t i = 0; i < control->count;) {
+		if (control->callers[i].deadline_ns || (status_only && control->callers[i].request.kind != EV5_DO_STATUS)) {
+			i++;
+			continue;
+		}
+		*caller = take_out(control, i);
+		/* One that was interrupted, or gave up, has withdrawn its request. */
+		if (!poll(&(struct pollfd){ caller->connection, POLLRDHUP }, 1, 0))
+			return true;
+		ev5_caller_close(caller);
+	}
+	return false;
 }
 
 static void send_reply(int connection, enum ev5_verdict verdict, const char *text)
@@ -179,59 +274,4 @@ void ev5_control_reply(int connection, const char *json)
 void ev5_control_reply_partly(int connection)
 {
 	send_reply(connection, EV5_DONE_IN_PART, ev5_error());
-}
-
-static int explain_connect(const char *path, bool is_default)
-{
-	bool absent = errno == ENOENT || errno == ECONNREFUSED;
-
-	if (errno == EACCES)
-		return ev5_fail("the collector at %s is another user's: only its owner and root can command it", path);
-	if (!absent)
-		return ev5_fail("cannot reach the collector at %s: %s", path, strerror(errno));
-	if (is_default && geteuid() && !access(ROOT_SOCKET, F_OK))
-		return ev5_fail("no collector of this user is running; only root can command root's");
-	return ev5_fail("no collector is running%s%s: start one with 'ev5prof collector start'",
-			is_default ? "" : " at ", is_default ? "" : path);
-}
-
-int ev5_control_connect(const char *given)
-{
-	char *path = given ? ev5_copy(given) : default_path();
-	int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-	struct sockaddr_un address;
-	int err = set_address(&address, path);
-
-	if (!err && connect(connection, (const void *)&address, sizeof(address)))
-		err = explain_connect(path, !given);
-	if (!err && !given && peer_of(connection) != geteuid())
-		err = ev5_fail("another user listens at %s: choose another place with --socket", path);
-	free(path);
-	if (err && connection >= 0)
-		close(connection);
-	return err ?: connection;
-}
-
-int ev5_control_ask(int connection, const struct ev5_request *request, int file,
-		    struct ev5_reply *reply)
-{
-	union descriptor_message extra = { { CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS } };
-	struct msghdr message = {
-		.msg_iov = &(struct iovec){ (void *)request, sizeof(*request) },
-		.msg_iovlen = 1,
-		.msg_control = file < 0 ? NULL : &extra,
-		.msg_controllen = file < 0 ? 0 : sizeof(extra),
-	};
-	ssize_t got;
-
-	memcpy(CMSG_DATA(&extra.header), &file, sizeof(file));
-	*reply = (struct ev5_reply){};
-	/* A refusal may come first, and then the request only resets the connection. */
-	sendmsg(connection, &message, MSG_NOSIGNAL);
-	got = recv(connection, reply, sizeof(*reply) - 1, 0);
-	if (got < 0 && errno == ECONNRESET)
-		got = recv(connection, reply, sizeof(*reply) - 1, 0);
-	if (got <= 0)
-		return ev5_fail("the collector ended without an answer");
-	return reply->verdict != EV5_DONE ? ev5_fail("%s", reply->text) : 0;
 }

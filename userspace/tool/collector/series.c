@@ -3,20 +3,21 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <signal.h>
-#include <spawn.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
-#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "base/quantity.h"
+#include "collector/ledger.h"
 #include "collector/series.h"
-#include "export/export.h"
 #include "profile/file.h"
 
-#define PPROF_SUFFIX	".pb.gz"
+#define BLOCK_BYTES	512
+#define HEX_DIGIT	"[0-9a-f]"
+#define FINISHED	EV5_SERIES_TIME "@(" EV5_SERIES_SUFFIX "|" EV5_PPROF_SUFFIX ")"
+/* What a kill has left of a file counts too. */
+#define ANY_ENDING	FINISHED "?(" EV5_DRAFT_MARK HEX_DIGIT HEX_DIGIT HEX_DIGIT HEX_DIGIT HEX_DIGIT HEX_DIGIT ")"
 
 static struct ev5_words host_name(void)
 {
@@ -29,151 +30,166 @@ static struct ev5_words host_name(void)
 	return ev5_words("%.64s", system.nodename);
 }
 
-/* Frees @path. */
-static int open_locked(struct ev5_draft *file, char *path)
+int ev5_series_open_as(struct ev5_draft *file, const char *path)
 {
-	int err = ev5_draft_open(file, path);
-
-	if (!err)
-		flock(file->fd, LOCK_SH);
-	free(path);
-	return err;
+	if (ev5_draft_open(file, path))
+		return -1;
+	flock(file->fd, LOCK_SH);
+	return 0;
 }
 
 int ev5_series_open(const struct ev5_series *series, struct ev5_draft *file)
 {
+	int err, folder = ev5_make_folder(series->folder, 0755);
+	char date[32] = "", *path;
 	struct timespec now;
-	char date[32] = "";
 	struct tm parts;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	if (gmtime_r(&now.tv_sec, &parts))
-		strftime(date, sizeof(date), EV5_SERIES_SECONDS, &parts);
-	return open_locked(file, ev5_format("%s/%s-%s.%06lluZ" EV5_SERIES_SUFFIX, series->folder,
-					    host_name().text, date, now.tv_nsec / NS_PER_US));
-}
-
-int ev5_series_prepare(const struct ev5_series *series)
-{
-	int folder = ev5_make_folder(series->folder, 0755);
-	struct ev5_draft trial;
 
 	if (folder < 0)
 		return ev5_fail("%s with --dir", ev5_error());
 	close(folder);
-	return ev5_series_open(series, &trial) ?: ev5_draft_close(&trial);
+	clock_gettime(CLOCK_REALTIME, &now);
+	if (gmtime_r(&now.tv_sec, &parts))
+		strftime(date, sizeof(date), EV5_SERIES_SECONDS, &parts);
+	path = ev5_format("%s/%s-%s.%06lluZ" EV5_SERIES_SUFFIX, series->folder, host_name().text, date, now.tv_nsec / NS_PER_US);
+	err = ev5_series_open_as(file, path);
+	free(path);
+	return err;
 }
 
-static int write_pprof(const char *profile, struct ev5_draft *draft)
+/* The command gets neither drafts nor a file that could not be given its format. */
+static enum ev5_standing first_standing(const struct ev5_series *series, const char *name)
 {
-	struct ev5_view_options options = {};
-	struct ev5_view view;
-	int err;
-
-	*ev5_push(&options.inputs) = profile;
-	err = ev5_view_open(&view, &options) ?: ev5_draft_buffer(draft) ?: ev5_export_pprof(&view, draft->file);
-	ev5_view_close(&view);
-	return err ?: ev5_draft_publish_durably(draft);
+	return series->command && !fnmatch(series->as_pprof ? "*" EV5_PPROF_SUFFIX : "*" EV5_SERIES_SUFFIX, name, 0) ?
+	       EV5_WAITING : EV5_DONE_WITH;
 }
 
-/* Puts the new file in the place of @file. If it fails, that is published, so nothing is lost. */
-static int publish_as_pprof(struct ev5_draft *file)
+/* Files of this host that are not in the list: from before it was begun, or left by a kill. */
+static void adopt_strays(const struct ev5_series *series, struct ev5_ledger *ledger, bool are_older, const char *except)
 {
-	int stem = (int)(strlen(file->path) - strlen(EV5_SERIES_SUFFIX));
-	struct ev5_draft pprof;
-
-	if (!open_locked(&pprof, ev5_format("%.*s" PPROF_SUFFIX, stem, file->path))) {
-		if (!write_pprof(file->name, &pprof)) {
-			ev5_draft_close(file);
-			*file = pprof;
-			return 0;
-		}
-		ev5_draft_close(&pprof);
-	}
-	ev5_draft_publish_durably(file);
-	return -1;
-}
-
-/* Not one that another child still writes, or runs the command on. */
-static void remove_if_done(const char *path)
-{
-	int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-
-	if (fd < 0)
-		return;
-	if (!flock(fd, LOCK_EX | LOCK_NB) || errno != EWOULDBLOCK)
-		unlink(path);
-	close(fd);
-}
-
-/* A draft that a kill has left counts too. */
-static bool is_of_this_host(const char *name)
-{
+	struct dirent **entries = NULL;
+	int count = scandirat(ledger->folder, ".", &entries, NULL, alphasort);
 	struct ev5_words host = host_name();
 	size_t length = strlen(host.text);
 
-	return !strncmp(name, host.text, length) &&
-	       (!fnmatch(EV5_SERIES_TIME EV5_SERIES_SUFFIX "*", name + length, 0) ||
-		!fnmatch(EV5_SERIES_TIME PPROF_SUFFIX "*", name + length, 0));
-}
-
-static int newest_first(const struct dirent **a, const struct dirent **b)
-{
-	return strcmp((*b)->d_name, (*a)->d_name);
-}
-
-/* Only once the newest is whole, and never that one. */
-static void keep_budget(const struct ev5_series *series, const char *newest)
-{
-	struct dirent **entries = NULL;
-	int count = scandir(series->folder, &entries, NULL, newest_first);
-	u64 bytes = 0;
-
 	for (int i = 0; i < count; i++) {
-		char *path = ev5_format("%s/%s", series->folder, entries[i]->d_name);
-		struct stat status;
+		const char *name = entries[i]->d_name;
 
-		if (is_of_this_host(entries[i]->d_name) && !lstat(path, &status) &&
-		    S_ISREG(status.st_mode)) {
-			bytes += status.st_size;
-			if (bytes > series->keep_bytes && strcmp(path, newest) < 0)
-				remove_if_done(path);
-		}
-		free(path);
+		if (!strncmp(name, host.text, length) && !fnmatch(ANY_ENDING, name + length, FNM_EXTMATCH) &&
+		    strcmp(name, except) != 0)
+			ev5_ledger_entry(ledger, name, are_older ? EV5_FOUND_THERE : first_standing(series, name));
 		free(entries[i]);
 	}
 	free(entries);
 }
 
-/* The name is an argument, so no shell ever reads it as code. */
-static int run_command(const char *command, const char *path)
+int ev5_series_prepare(const struct ev5_series *series)
 {
-	char *script = ev5_format(strchr(command, '$') ? "%s" : "%s \"$1\"", command);
-	posix_spawnattr_t attributes;
-	int status = 0, cause;
-	sigset_t none;
-	pid_t pid;
+	struct ev5_ledger ledger;
+	struct ev5_draft trial;
 
-	sigemptyset(&none);
-	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setsigmask(&attributes, &none);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-	cause = posix_spawn(&pid, "/bin/sh", NULL, &attributes,
-			    (char *[]){ "sh", "-c", script, "sh", (char *)path, NULL }, environ);
-	posix_spawnattr_destroy(&attributes);
-	free(script);
-	if (cause || waitpid(pid, &status, 0) < 0)
-		return ev5_fail("cannot run --exec's command: %s", strerror(cause ?: errno));
-	if (WIFSIGNALED(status))
-		return ev5_fail("--exec's command was ended by signal %d on %s", WTERMSIG(status), path);
-	return status ? ev5_fail("--exec's command gave status %d on %s", WEXITSTATUS(status), path) : 0;
+	if (ev5_series_open(series, &trial) || ev5_draft_close(&trial) || ev5_ledger_open(&ledger, series->folder))
+		return -1;
+	adopt_strays(series, &ledger, ledger.is_new, "");
+	/* A disk that is full at the start is no other case than one that fills later. */
+	ev5_ledger_close(&ledger);
+	return 0;
 }
 
-int ev5_series_add(const struct ev5_series *series, struct ev5_draft *file)
+static bool is_in_budget(const struct ev5_series *series, const struct ev5_entry *entry)
 {
-	if (series->as_pprof ? publish_as_pprof(file) : ev5_draft_publish_durably(file))
+	return entry->standing != EV5_REMOVED && (entry->standing != EV5_FOUND_THERE || series->keep_is_chosen);
+}
+
+static void take_stock(const struct ev5_series *series, const struct ev5_ledger *ledger, struct ev5_stock *stock)
+{
+	struct ev5_stock sum = { .dropped = stock->dropped };
+
+	ev5_each(entry, &ledger->entries) {
+		bool waits = entry->standing == EV5_WAITING && series->command;
+
+		sum.bytes += is_in_budget(series, entry) ? entry->bytes : 0;
+		sum.waiting += waits;
+		sum.waiting_bytes += waits ? entry->bytes : 0;
+	}
+	*stock = sum;
+}
+
+/* The list is as little trusted as the folder. */
+static void measure(const struct ev5_ledger *ledger, struct ev5_entry *entry)
+{
+	struct stat status;
+
+	if (strchr(entry->name, '/') || fnmatch("*" ANY_ENDING, entry->name, FNM_EXTMATCH) ||
+	    fstatat(ledger->folder, entry->name, &status, AT_SYMLINK_NOFOLLOW) || !S_ISREG(status.st_mode))
+		entry->standing = EV5_REMOVED;
+	else
+		entry->bytes = ev5_max(status.st_blocks * BLOCK_BYTES, status.st_size);
+}
+
+/* Not one that another child still writes, or runs the command on. */
+static bool remove_if_free(const struct ev5_ledger *ledger, const struct ev5_entry *entry)
+{
+	int fd = openat(ledger->folder, entry->name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	bool removed = fd >= 0 && (!flock(fd, LOCK_EX | LOCK_NB) || errno != EWOULDBLOCK) &&
+		       !unlinkat(ledger->folder, entry->name, 0);
+
+	if (fd >= 0)
+		close(fd);
+	return removed;
+}
+
+/* Never the newest. */
+static void keep_budget(const struct ev5_series *series, struct ev5_ledger *ledger, struct ev5_stock *stock)
+{
+	u64 bytes = 0;
+
+	for (size_t i = ledger->entries.count; i--;) {
+		struct ev5_entry *entry = &ledger->entries.at[i];
+		bool is_newest = !bytes;
+
+		if (!is_in_budget(series, entry))
+			continue;
+		bytes += entry->bytes;
+		if (is_newest || bytes <= series->keep_bytes || !remove_if_free(ledger, entry))
+			continue;
+		stock->dropped += entry->standing == EV5_WAITING && series->command;
+		entry->standing = EV5_REMOVED;
+	}
+}
+
+int ev5_series_keep(const struct ev5_series *series, const char *newest, struct ev5_stock *stock)
+{
+	struct ev5_ledger ledger;
+
+	if (ev5_ledger_open(&ledger, series->folder))
 		return -1;
-	if (series->keep_bytes)
-		keep_budget(series, file->path);
-	return series->command ? run_command(series->command, file->path) : 0;
+	adopt_strays(series, &ledger, false, newest ?: "");
+	if (newest)
+		ev5_ledger_entry(&ledger, newest, first_standing(series, newest));
+	ev5_each(entry, &ledger.entries)
+		if (entry->standing != EV5_REMOVED)
+			measure(&ledger, entry);
+	keep_budget(series, &ledger, stock);
+	take_stock(series, &ledger, stock);
+	return ev5_ledger_close(&ledger);
+}
+
+int ev5_series_next(const struct ev5_series *series, const char *done, char next[NAME_MAX + 1], struct ev5_stock *stock)
+{
+	struct ev5_ledger ledger;
+
+	*next = '\0';
+	if (ev5_ledger_open(&ledger, series->folder))
+		return -1;
+	if (*done)
+		ev5_ledger_entry(&ledger, done, EV5_REMOVED)->standing = EV5_DONE_WITH;
+	ev5_each(entry, &ledger.entries) {
+		if (entry->standing == EV5_WAITING && !*next)
+			measure(&ledger, entry);
+		if (entry->standing == EV5_WAITING && !*next)
+			snprintf(next, NAME_MAX + 1, "%s", entry->name);
+	}
+	take_stock(series, &ledger, stock);
+	return ev5_ledger_close(&ledger);
 }

@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/wait.h>
-#include <syslog.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "collector/collector.h"
+#include "collector/notify.h"
 #include "recording_options.h"
 #include "terminal.h"
 
 #define SHORTEST_PERIOD_NS	(100 * NS_PER_MS)
+#define LEAST_MEMORY_BYTES	(64U << 10)
 
 enum {
 	OPTION_FOREGROUND = OPTION_FIRST_AFTER_RECORDING,
@@ -18,6 +20,8 @@ enum {
 	OPTION_KEEP,
 	OPTION_FORMAT,
 	OPTION_EXEC,
+	OPTION_EXEC_TIMEOUT,
+	OPTION_MEMORY,
 	OPTION_SOCKET,
 	OPTION_DISCARD,
 };
@@ -30,6 +34,8 @@ static const struct option options[] = {
 	{ "keep", required_argument, NULL, OPTION_KEEP },
 	{ "format", required_argument, NULL, OPTION_FORMAT },
 	{ "exec", required_argument, NULL, OPTION_EXEC },
+	{ "exec-timeout", required_argument, NULL, OPTION_EXEC_TIMEOUT },
+	{ "memory", required_argument, NULL, OPTION_MEMORY },
 	{ "socket", required_argument, NULL, OPTION_SOCKET },
 	{ "discard", no_argument, NULL, OPTION_DISCARD },
 	{}
@@ -40,6 +46,20 @@ static bool foreground, detached, discards;
 static const char *destination;
 /* In the background: gets one byte once all is well. */
 static int to_starter = -1;
+
+static int take_duration(const char *option, u64 *ns)
+{
+	if (ev5_parse_duration(optarg, ns))
+		return -1;
+	return *ns < SHORTEST_PERIOD_NS ? ev5_misuse("%s must be 100ms or more, not '%s'", option, optarg) : 0;
+}
+
+static int take_size(const char *option, u64 least, u64 *bytes)
+{
+	if (ev5_parse_size(optarg, bytes))
+		return -1;
+	return *bytes < least ? ev5_misuse("%s must be more than '%s'", option, optarg) : 0;
+}
 
 static int take_option(struct ev5_collecting *collecting, int option)
 {
@@ -52,17 +72,18 @@ static int take_option(struct ev5_collecting *collecting, int option)
 		foreground = true;
 		return 0;
 	case OPTION_EVERY:
-		if (ev5_parse_duration(optarg, &series->every_ns))
-			return -1;
-		return series->every_ns < SHORTEST_PERIOD_NS ?
-		       ev5_misuse("--every must be 100ms or more, not '%s'", optarg) : 0;
+		return take_duration("--every", &series->every_ns);
+	case OPTION_EXEC_TIMEOUT:
+		return take_duration("--exec-timeout", &series->command_ns);
 	case OPTION_DIR:
 		series->folder = optarg;
 		return 0;
 	case OPTION_KEEP:
-		if (ev5_parse_size(optarg, &series->keep_bytes))
-			return -1;
-		return series->keep_bytes ? 0 : ev5_misuse("--keep must be more than '%s'", optarg);
+		series->keep_is_chosen = true;
+		series->keep_bytes = UINT64_MAX;
+		return strcasecmp(optarg, "all") ? take_size("--keep", 1, &series->keep_bytes) : 0;
+	case OPTION_MEMORY:
+		return take_size("--memory", LEAST_MEMORY_BYTES, &collecting->memory_bytes);
 	case OPTION_FORMAT:
 		choice = parse_choice(optarg, "--format", formats, COUNT_OF(formats));
 		series->as_pprof = choice > 0;
@@ -89,10 +110,13 @@ static int check_series(struct ev5_collecting *collecting)
 		return ev5_misuse("-o and --dir exclude each other: the one is a last file, the other a series");
 	if (discards && (series->folder || collecting->output))
 		return ev5_misuse("--discard excludes -o and --dir, which say where to save");
-	if (series->folder)
-		series->every_ns = series->every_ns ?: 60 * NS_PER_S;
-	else if (series->every_ns || series->keep_bytes || series->as_pprof || series->command)
+	if (series->command_ns && !series->command)
+		return ev5_misuse("--exec-timeout goes with --exec");
+	if (!series->folder && (series->every_ns || series->keep_bytes || series->as_pprof || series->command))
 		return ev5_misuse("--every, --keep, --format and --exec go with --dir");
+	series->every_ns = series->every_ns ?: series->folder ? 60 * NS_PER_S : 0;
+	series->keep_bytes = series->keep_bytes ?: EV5_DEFAULT_KEEP;
+	series->command_ns = series->command_ns ?: 60 * NS_PER_S;
 	return 0;
 }
 
@@ -107,15 +131,13 @@ static const char *default_output(void)
 	return ev5_absolute_path(name);
 }
 
+/* What a stalled reader misses is still in the status. */
 static void say_or_log(const char *text)
 {
-	char *escaped = ev5_escape(text, "");
-
 	if (detached)
-		syslog(LOG_WARNING, "%s", escaped);
-	else
+		ev5_syslog(text);
+	else if (poll(&(struct pollfd){ STDERR_FILENO, POLLOUT }, 1, 0) > 0)
 		say(text);
-	free(escaped);
 }
 
 /* An --exec command may be relative, and then the folder is kept. */
@@ -127,7 +149,7 @@ static void announce(void)
 				 destination ? ", and when it stops its samples are in " : "", destination ?: "");
 	int null;
 
-	say(words);
+	say_or_log(words);
 	free(words);
 	if (foreground)
 		return;
@@ -137,7 +159,6 @@ static void announce(void)
 	close(null);
 	if (!keeps_folder && chdir("/"))
 		say_or_log("cannot leave the folder in which it was started");
-	openlog("ev5prof", LOG_PID, LOG_DAEMON);
 	detached = true;
 	dprintf(to_starter, "\n");
 	close(to_starter);
@@ -167,7 +188,9 @@ static int go_to_background(void)
 
 int collector_start(int argc, char **argv)
 {
-	struct ev5_collecting collecting = { .recording.sampling.start_flags = EV5PROF_START_JITTER };
+	struct ev5_collecting collecting = {
+		.recording.sampling.start_flags = EV5PROF_START_JITTER, .memory_bytes = EV5_DEFAULT_PROFILE_BYTES,
+	};
 	int option, err;
 
 	while ((option = next_option(argc, argv, RECORDING_LETTERS, options)) != OPTION_END)
@@ -186,12 +209,14 @@ int collector_start(int argc, char **argv)
 	destination = collecting.output ?: collecting.series.folder;
 	collecting.socket = ev5_absolute_path(collecting.socket);
 	collecting.recording.target.cgroup = ev5_absolute_path(collecting.recording.target.cgroup);
+	collecting.recording.sampling.config.flags |= collecting.recording.sampling.zoom.name ? 0 : EV5PROF_CONFIG_CGROUP;
 	collecting.recording.sampling.say = say_or_log;
 	collecting.say = say_or_log;
 	collecting.ready = announce;
 	keeps_folder = collecting.series.command;
 	disable_progress();
 	err = (foreground ? 0 : go_to_background()) ?: ev5_collect(&collecting);
+	ev5_draft_end_patience();
 	if (err && detached)
 		say_or_log(ev5_error());
 	free(collecting.recording.target.ids.at);

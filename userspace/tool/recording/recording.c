@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <poll.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -9,7 +8,7 @@
 #include "recording/recording.h"
 #include "recording/signals.h"
 
-/* How long a wait for the command or for a watcher lasts before we look again. */
+/* How long a wait for the command lasts before we look again. */
 #define PATIENCE_NS	(500 * NS_PER_MS)
 
 enum { WATCH_SIGNALS, WATCH_OWN };
@@ -112,7 +111,8 @@ static void plan_wait(struct recorder *recorder)
 
 	recorder->loop.fds[WATCH_SIGNALS] = recorder->signals.fd;
 	recorder->loop.fds[WATCH_OWN] = watcher ? watcher->fd : -1;
-	recorder->loop.due_ns = ev5_min(recorder->end_ns, watcher ? watcher->due_ns : UINT64_MAX);
+	recorder->loop.holds_back = watcher && watcher->holds_back;
+	recorder->loop.due_ns = ev5_min(recorder->loop.holds_back ? UINT64_MAX : recorder->end_ns, watcher ? watcher->due_ns : UINT64_MAX);
 }
 
 static int step(struct ev5_watcher *loop, unsigned int readable)
@@ -124,6 +124,8 @@ static int step(struct ev5_watcher *loop, unsigned int readable)
 	if (readable & 1U << WATCH_SIGNALS)
 		ev5_signals_serve(&recorder->signals, &recorder->command);
 	ev5_signals_lend_terminal(&recorder->signals, &recorder->command);
+	if (watcher && recorder->signals.asked_to_end)
+		watcher->asked_to_end_ns = watcher->asked_to_end_ns ?: ev5_now();
 	verdict = watcher ? watcher->step(watcher, recorder->session, readable & 1U << WATCH_OWN) : 0;
 	plan_wait(recorder);
 	return verdict ?: recorder->signals.asked_to_end || (recorder->recording->argv && !recorder->command.pid) ||
@@ -234,32 +236,17 @@ static int stop(struct recorder *recorder, bool failed)
 	return err;
 }
 
-/* Serves a watcher that cannot end yet, until it is asked to again. */
-static void linger(struct recorder *recorder, struct watcher *watcher)
-{
-	struct pollfd polled[] = { { recorder->signals.fd, POLLIN }, { watcher->fd, POLLIN } };
-
-	recorder->signals.asked_to_end = false;
-	do {
-		poll(polled, COUNT_OF(polled), PATIENCE_NS / NS_PER_MS);
-		ev5_signals_serve(&recorder->signals, &recorder->command);
-	} while (!watcher->step(watcher, recorder->session, polled[WATCH_OWN].revents) &&
-		 !recorder->signals.asked_to_end);
-}
-
 static int record(struct recorder *recorder)
 {
 	struct watcher *watcher = recorder->recording->watcher;
-	int err, verdict = 0;
+	int err;
 
 	plan_wait(recorder);
 	err = ev5_session_run(recorder->session, &recorder->loop);
 	if (err && !watcher)
 		recorder->recording->sampling.say("the recording has stopped early; what it wrote so far is kept");
 	err = stop(recorder, err) ?: ev5_session_finish(recorder->session) ?: err;
-	while (watcher && watcher->end && (verdict = watcher->end(watcher, recorder->session)) > 0)
-		linger(recorder, watcher);
-	return verdict ?: err;
+	return (watcher && watcher->end ? watcher->end(watcher, recorder->session) : 0) ?: err;
 }
 
 /* As a shell would, however long it takes. Each further signal is passed on. */

@@ -14,8 +14,12 @@ struct watcher {
 	int (*begin)(struct watcher *watcher, struct ev5_session *session);
 	/* After each wake. Returns 1 to end the recording. */
 	int (*step)(struct watcher *watcher, struct ev5_session *session, bool readable);
-	/* Optional; after the last sample. Returns 1 to go on with steps, and to be asked again. */
+	/* Optional; after the last sample. */
 	int (*end)(struct watcher *watcher, struct ev5_session *session);
+	/* As in struct ev5_watcher. */
+	bool holds_back;
+	/* When a signal first asked for the end, or zero. */
+	u64 asked_to_end_ns;
 };
 
 struct ev5_recording {
@@ -46,7 +50,7 @@ struct ev5_outcome {
  */
 int ev5_record(const struct ev5_recording *recording, struct ev5_outcome *outcome);
 
-/* A descriptor is kept for each mapped file. A command that was spawned earlier keeps its own limit. */
+/* With more descriptors, more mapped files can stay open. A command that was spawned earlier keeps its own limit. */
 void allow_many_files(void);
 
 #endif
