@@ -29,10 +29,11 @@ static bool is_spared(const void *caller)
 	return dladdr(caller, &where) && (strstr(where.dli_fname, "/libdw.") || strstr(where.dli_fname, "/libcapstone."));
 }
 
+static __thread bool is_tracing;
+
 static bool is_starved(const void *caller)
 {
 	static bool was_seen[STARVE_PLACES];
-	static __thread bool is_tracing;
 	void *callers[STARVE_DEPTH + 2];
 	uint64_t place = 0;
 

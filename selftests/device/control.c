@@ -163,7 +163,7 @@ TEST_F(emu, flags_and_reserved_words_must_be_zero)
 	EXPECT_EQ(EINVAL, TRY(fd, START, start, .reserved[4] = 1));
 	EXPECT_EQ(EINVAL, TRY(fd, STOP, stop, .flags = 2));
 	EXPECT_EQ(EINVAL, TRY(fd, STOP, stop, .reserved[2] = 1));
-	EXPECT_EQ(EINVAL, TRY(fd, CONFIGURE, config, .flags = 2048));
+	EXPECT_EQ(EINVAL, TRY(fd, CONFIGURE, config, .flags = 1U << 31));
 	EXPECT_EQ(EINVAL, TRY(fd, CONFIGURE, config, .reserved[5] = 1));
 	EXPECT_EQ(EINVAL, TRY(fd, TARGET, target, EV5PROF_TARGET_PROCESS, 4, 1));
 	EXPECT_EQ(EINVAL, TRY(fd, ACCOUNT, account, .flags = 1));

@@ -233,12 +233,14 @@ const TESTS = {
 	},
 
 	async margins_are_those_of_the_shared_table() {
-		const table = fs.readFileSync(`${__dirname}/../data/margins.tsv`, "utf8").match(/^[0-9].*/gm);
+		const text = fs.readFileSync(`${__dirname}/../data/margins.tsv`, "utf8");
+		const table = text.match(/^[0-9].*/gm);
 
 		await open("plain");
 		assert.ok(table.length);
 		for (const [samples, some, wanted] of table.map(line => line.split("\t").map(Number)))
-			assert.equal(await browser.call((all, weight) => window.eval("Profile").prototype.margin.call({
+			/* global Profile */
+			assert.equal(await browser.call((all, weight) => Profile.prototype.margin.call({
 				columns: [{ effectiveSamples: all }], percent: () => 100 * weight / all,
 			}, 0, weight).toFixed(4), samples, some), wanted.toFixed(4));
 	},

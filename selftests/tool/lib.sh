@@ -19,7 +19,7 @@ SKIPPED=77
 
 ev5prof() {
 	case ${1:-} in
-	report | export | annotate | values | diff) command ev5prof "$@" ;;
+	report | export | annotate | values | diff | archive) command ev5prof "$@" ;;
 	*) guest ev5prof "$@" ;;
 	esac
 }
@@ -97,6 +97,14 @@ needs() {
 needs_native() {
 	[ "${EV5PROF_FOREIGN:-}" != 1 ] || skip "needs a guest of the host's architecture"
 	needs "$@"
+}
+
+# builds TOOL...: for a test that compiles one of kinds/ as users would.
+builds() {
+	needs_native "$@"
+	[ "$(uname -m)" = x86_64 ] || skip "needs x86-64"
+	load_exact
+	KINDS=$SELFTESTS/kinds
 }
 
 needs_two_cpus() {

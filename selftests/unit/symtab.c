@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "random.h"
+#include "symbols/demangle.h"
 #include "symbols/symtab.h"
 #include "unit.h"
 

@@ -112,6 +112,7 @@ static int run(int argc, char **argv)
 		VIEW_OPTIONS,
 		INLINE_OPTION,
 		{ "fit", no_argument, NULL, OPTION_FIRST_OWN },
+		{ "pgo", no_argument, NULL, OPTION_FIRST_OWN + 1 },
 		{ "format", required_argument, NULL, 'f' },
 		{ "output", required_argument, NULL, 'o' },
 		{}
@@ -128,6 +129,8 @@ static int run(int argc, char **argv)
 			path = optarg;
 		else if (option == OPTION_FIRST_OWN)
 			fits = true;
+		else if (option == OPTION_FIRST_OWN + 1)
+			wanted.for_optimiser = true;
 		else if (take_view_option(&wanted, option))
 			return -1;
 	}
@@ -138,6 +141,8 @@ static int run(int argc, char **argv)
 	format = parse_choice(name, "-f", names, FORMATS);
 	if (fits && format >= 0 && format != PPROF)
 		return ev5_misuse("--fit goes with -f pprof");
+	if (wanted.for_optimiser && format >= 0 && format != PERF)
+		return ev5_misuse("--pgo goes with -f perf");
 	wanted.loading.apart = format == PERF;
 	wanted.loading.ignore_cpus = format != PERF;
 	/* perf finds inlined functions itself. */
@@ -156,6 +161,8 @@ const struct command export_command = {
 	"  -o FILE             another file, or - for standard output; an ending such as\n"
 	"                      .html stands for -f\n"
 	"  --fit               with pprof: merge samples until the stores' limits are kept\n"
+	"  --pgo               with perf: only what AutoFDO and BOLT can read, so no stacks\n"
+	"                      and no kernel\n"
 	"  --inline            show inlined functions as frames\n"
 	VIEW_USAGE
 	"\nExamples:\n"

@@ -13,7 +13,7 @@
 
 static const struct command *const commands[] = {
 	&record_command, &report_command, &annotate_command, &values_command, &diff_command,
-	&export_command, &top_command, &collector_command, &list_command, &query_command,
+	&export_command, &archive_command, &top_command, &collector_command, &list_command, &query_command,
 	&set_command, &start_command, &stop_command, &status_command, &dump_command, &check_command, &emu_command,
 };
 

@@ -42,6 +42,8 @@ enum profile_kind kind_of_profile(const char *path)
 		close(fd);
 	if (has_start && !strcmp(start, EV5_FILE_MAGIC))
 		return OWN_PROFILE;
+	if (has_start && !strcmp(start, EV5_ARCHIVE_MAGIC))
+		return ARCHIVED_PROFILE;
 	return ev5_is_perf_magic(start) ? PERFS_PROFILE : NO_PROFILE;
 }
 

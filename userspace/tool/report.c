@@ -138,8 +138,7 @@ static int run(int argc, char **argv)
 const struct command report_command = {
 	"report", "where a profile's samples fell",
 	"report [OPTION]... [FILE]...\n\n"
-	"  --by KEY            symbol (default), object, line, address, process, thread,\n"
-	"                      cpu, cgroup\n"
+	"  --by KEY            symbol (default), object, line, address, process, thread, cpu, cgroup\n"
 	"  --sort ORDER        samples (default), total or address\n"
 	"  --calls             each function's callers and callees\n"
 	"  --symbol NAME       only this function's rows\n"

@@ -23,7 +23,7 @@ struct command {
 extern const struct command list_command, query_command, set_command, start_command, stop_command,
 	status_command, dump_command, record_command, report_command, annotate_command,
 	export_command, emu_command, values_command, diff_command, top_command, collector_command,
-	check_command;
+	check_command, archive_command;
 
 /* Options that have no letter, and that several commands take. */
 enum {
@@ -139,7 +139,7 @@ struct output {
 	bool keep_old;
 };
 
-enum profile_kind { NO_PROFILE, OWN_PROFILE, PERFS_PROFILE };
+enum profile_kind { NO_PROFILE, OWN_PROFILE, ARCHIVED_PROFILE, PERFS_PROFILE };
 
 /* By its content, which also covers links and the files of a collector's folder. */
 enum profile_kind kind_of_profile(const char *path);

@@ -41,6 +41,9 @@ static const struct {
 	[EV5_GMON_WITHOUT_CODE] = { ": see 'ev5prof report --by object'" },
 	[EV5_GMON_CHOICE] = { "; --object picks another file" },
 	[EV5_GMON_SEVERAL] = { ": give --object once" },
+	[EV5_SILENT_PYTHON] = { ": run 3.12 or later with -X perf, and record with -g" },
+	[EV5_SILENT_NODE] = { ": run it with --perf-prof --interpreted-frames-native-stack" },
+	[EV5_SILENT_JVM] = { ": run it with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer" },
 };
 
 void add_way_out(enum ev5_cause cause, const char *subject, char *text, size_t size)

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* A function's instructions, each with its source line and its share. */
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "analysis/report.h"
 #include "analysis/value_describe.h"
 
@@ -40,9 +37,9 @@ static void forget_source(struct listing *listing)
 }
 
 /* Takes over @path. Text that is newer than the binary may not be what was compiled. */
-static void read_source(struct listing *listing, char *path, const struct ev5_binary *binary)
+static void read_source(struct listing *listing, char *path, struct ev5_binary *binary)
 {
-	int fd = ev5_open_regular(AT_FDCWD, path, 0);
+	int fd = ev5_source_open(binary, path);
 	FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
 	char *line = NULL;
 	size_t size;
@@ -51,7 +48,8 @@ static void read_source(struct listing *listing, char *path, const struct ev5_bi
 	listing->source_path = path;
 	if (!file)
 		return;
-	if (ev5_modified_ns(fd) > binary->modified)
+	/* What a server sends has the date of the download. */
+	if (ev5_modified_ns(fd) > binary->modified && (!binary->is_from_afar || binary->finder->archives.count))
 		ev5_profile_note(&listing->report->view->profile,
 				 "%s is newer than the binary, so its lines may have moved", path);
 	while (getline(&line, &size, file) > 0) {
@@ -65,11 +63,9 @@ static void read_source(struct listing *listing, char *path, const struct ev5_bi
 }
 
 static const char *source_text(struct listing *listing, const struct ev5_source_line *line,
-			       const struct ev5_binary *binary)
+			       struct ev5_binary *binary)
 {
-	bool relative = *line->file != '/' && line->directory;
-	char *path = ev5_format("%s%s%s", relative ? line->directory : "", relative ? "/" : "",
-				line->file);
+	char *path = ev5_source_path(line);
 
 	if (listing->source_path && !strcmp(path, listing->source_path))
 		free(path);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* From nodes and locations to stacks of named functions. */
 #include "analysis/view.h"
-#include "symbols/symtab.h"
+#include "symbols/demangle.h"
 
 /* What a function is known by. */
 enum identity { BY_ADDRESS, BY_NAME, BY_NAME_IN_KERNEL, IDENTITIES };
@@ -17,9 +17,17 @@ u64 ev5_view_address(struct ev5_view *view, u64 location)
 void ev5_view_line(struct ev5_view *view, u64 id, struct ev5_source_line *line)
 {
 	const struct ev5_location *location = ev5_location_at(&view->profile, id);
+	u64 row = ev5_map_get(&view->jit_lines, id, 0);
 
 	ev5_binary_line(ev5_images_require(&view->images, location->object),
 			ev5_view_address(view, id) - (location->kind == EV5_AFTER_CALL), line);
+	if (row) {
+		line->file = ev5_text(&view->profile, ev5_line_at(&view->profile, row)->file);
+		line->line = ev5_line_at(&view->profile, row)->line;
+	}
+	if (line->missing)
+		ev5_profile_note(&view->profile, "%s was not found, so inlined functions are missing in %s", line->missing,
+				 ev5_text(&view->profile, ev5_object_at(&view->profile, location->object)->path));
 }
 
 static void name_object(struct ev5_profile *profile, struct ev5_function *function, u64 object)
@@ -171,16 +179,22 @@ void ev5_view_stack(struct ev5_view *view, const struct ev5_bucket *bucket, size
 	drop_harmless_cut(view);
 }
 
+/* Any one of the names of shared code will do, and with @ends "(" a C++ function's parameters may be left out. */
+static bool has_name(const char *names, const char *name, const char *ends)
+{
+	size_t length = strlen(name), gap = strlen(EV5_NAME_SEPARATOR);
+
+	for (const char *next = names; next; next = strstr(next, EV5_NAME_SEPARATOR) ? strstr(next, EV5_NAME_SEPARATOR) + gap : NULL)
+		if (!strncmp(next, name, length) && (strchr(ends, next[length]) || !strncmp(next + length, EV5_NAME_SEPARATOR, gap)))
+			return true;
+	return false;
+}
+
 bool ev5_view_function_is(const struct ev5_view *view, u32 id, const char *name)
 {
 	const struct ev5_function *function = &view->functions.at[id];
 	const struct ev5_profile *profile = &view->profile;
-	size_t length = strlen(name);
 
-	/* A C++ function's parameters may be left out. */
-	if (!strncmp(function->name, name, length) &&
-	    (!function->name[length] || function->name[length] == '('))
-		return true;
-	return !view->options.inline_functions &&
-	       !strcmp(ev5_text(profile, ev5_symbol_at(profile, function->symbol)->name), name);
+	return has_name(function->name, name, "(") ||
+	       (!view->options.inline_functions && has_name(ev5_text(profile, ev5_symbol_at(profile, function->symbol)->name), name, ""));
 }

@@ -105,6 +105,9 @@ void ev5_note_gaps(struct ev5_view *view)
 		note_cpus(profile, id, name, view->sums[id].account.states);
 	}
 	note_counting(profile, &view->options);
+	ev5_note_silent_runtimes(view);
+	if (*view->images.finder.trouble)
+		ev5_profile_note(profile, "%s", view->images.finder.trouble);
 }
 
 void ev5_print_notes(const struct ev5_view *view, const char *prefix, FILE *out)

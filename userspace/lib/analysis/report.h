@@ -107,6 +107,8 @@ void ev5_header_print(struct ev5_view *view, FILE *out);
 void ev5_header_json(struct ev5_view *view, struct json_object *json);
 /* Adds a note for each gap in the accounts. */
 void ev5_note_gaps(struct ev5_view *view);
+/* A part of that. */
+void ev5_note_silent_runtimes(struct ev5_view *view);
 void ev5_print_notes(const struct ev5_view *view, const char *prefix, FILE *out);
 
 int ev5_annotate(struct ev5_view *view, const char *symbol, bool json, FILE *out);

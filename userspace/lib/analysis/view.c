@@ -99,6 +99,7 @@ static bool admit(struct ev5_view *view, const struct ev5_bucket *bucket, const 
 		return false;
 	}
 	if (!wanted_threads[bucket->thread] || !object_is_wanted(view, bucket) ||
+	    (view->options.for_optimiser && ev5_object_at(profile, ev5_location_at(profile, location)->object)->kind != EV5_OBJECT_FILE) ||
 	    (view->options.cpus && !ev5_cpus_has(view->options.cpus, bucket->cpu))) {
 		sums->filtered_samples += bucket->samples;
 		return false;
@@ -177,12 +178,13 @@ static void find_names(struct ev5_view *view)
 	if (!is_complete)
 		ev5_kernel_take_running(&kernel);
 	choose_paths(view);
-	for (size_t id = 1; id < objects; id++) {
+	for (size_t id = 1; id < objects && !view->images.finder.archives.count; id++) {
 		ev5_progress("naming", id, objects);
 		/* Even where the profile has all names, a file that has changed is worth a note. */
 		ev5_images_binary(&view->images, id);
 		ev5_images_put_away(&view->images, id);
 	}
+	view->images.finder.may_fetch = !view->options.stays_offline;
 	ev5_name_locations(&view->images, is_complete ? NULL : &kernel);
 	ev5_progress_end();
 	ev5_kernel_free(&kernel);
@@ -219,8 +221,12 @@ static void prepare(struct ev5_view *view)
 {
 	struct ev5_profile *profile = &view->profile;
 
-	view->has_stacks = ev5_profile_has_stacks(profile);
-	view->has_hosts = view->merged.hosts.count > 1;
+	view->has_stacks = ev5_profile_has_stacks(profile) && !view->options.for_optimiser;
+	for (size_t id = 1; id < ev5_rows(profile, EV5_THREADS); id++)
+		view->has_hosts |= ev5_thread_at(profile, id)->host != 0;
+	view->has_hosts |= view->merged.hosts.count > 1;
+	for (size_t id = 1; id < ev5_rows(profile, EV5_LINES); id++)
+		*ev5_map_at(&view->jit_lines, ev5_line_at(profile, id)->location, 0) = id;
 	view->symbols = ev5_symbols_by_location(profile);
 	view->function_of = ev5_alloc(ev5_rows(profile, EV5_LOCATIONS), sizeof(*view->function_of));
 	view->chain_of = ev5_alloc(ev5_rows(profile, EV5_LOCATIONS), sizeof(*view->chain_of));
@@ -283,6 +289,9 @@ int ev5_view_open(struct ev5_view *view, const struct ev5_view_options *options)
 	ev5_each(path, &options->executables)
 		if (ev5_images_offer(&view->images, *path))
 			return -1;
+	for (size_t i = 0; i < (options->inputs.count ?: 1); i++)
+		if (ev5_finder_add(&view->images.finder, options->inputs.count ? options->inputs.at[i] : EV5_DEFAULT_FILE))
+			return -1;
 	find_names(view);
 	prepare(view);
 	if (!ev5_profile_fact(&view->profile, EV5_FACT_COMPLETE)->number)
@@ -302,6 +311,7 @@ static void free_derived(struct ev5_view *view)
 	free(view->chains.at);
 	free(view->has_namesake);
 	ev5_map_free(&view->function_ids);
+	ev5_map_free(&view->jit_lines);
 	ev5_images_free(&view->images);
 }
 

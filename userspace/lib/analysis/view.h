@@ -29,6 +29,10 @@ struct ev5_view_options {
 	/* For messages, if there is such a filter: its name if it is by task, CPU or time, and words for one by time. */
 	const char *dividing_filter;
 	const char *partial_work;
+	/* Never asks debuginfod, as befits what runs while sampling goes on. */
+	bool stays_offline;
+	/* Only the samples in files of user code, without their stacks. */
+	bool for_optimiser;
 	bool idle;
 	bool charge_syscalls;
 	bool inline_functions;
@@ -83,6 +87,8 @@ struct ev5_view {
 	u32 *function_of;
 	u32 *chain_of;
 	DECLARE_ARRAY(u32) chains;
+	/* From a location in a JIT's code to its row among the lines. */
+	struct ev5_map jit_lines;
 	/* For each object, whether another build has its name. */
 	bool *has_namesake;
 	/* What a borrowed profile had. */

@@ -93,4 +93,43 @@ static inline u64 ev5_take_word(struct ev5_cursor *cursor)
 	return ev5_take_fixed(cursor, sizeof(u64));
 }
 
+static inline u64 ev5_take_number(struct ev5_cursor *cursor)
+{
+	u64 number = 0;
+
+	for (unsigned int shift = 0; shift < 64 && cursor->next < cursor->end; shift += 7) {
+		u8 byte = *cursor->next++;
+
+		number |= (u64)(byte & 0x7f) << shift;
+		if (byte < 0x80)
+			return number;
+	}
+	cursor->bad = true;
+	return 0;
+}
+
+/* What follows the first @offset bytes. */
+static inline struct ev5_cursor ev5_from(struct ev5_cursor cursor, u64 offset)
+{
+	ev5_take(&cursor, offset, 1);
+	return cursor.bad ? (struct ev5_cursor){ .bad = true } : cursor;
+}
+
+/* The number of @size bytes at that offset, or zero. */
+static inline u64 ev5_fixed_at(struct ev5_cursor cursor, u64 offset, size_t size)
+{
+	cursor = ev5_from(cursor, offset);
+	return ev5_take_fixed(&cursor, size);
+}
+
+/* A text that ends in a zero; or else an empty one. */
+static inline const char *ev5_take_text(struct ev5_cursor *cursor)
+{
+	const u8 *start = cursor->next, *zero = ev5_left(*cursor) ? memchr(start, 0, ev5_left(*cursor)) : NULL;
+
+	cursor->bad |= !zero;
+	cursor->next = zero ? zero + 1 : start;
+	return zero ? (const char *)start : "";
+}
+
 #endif

@@ -54,6 +54,11 @@ u64 *ev5_map_place(struct ev5_map *map, u64 a, u64 b);
 	for (const struct ev5_map_slot *slot = (map)->slots; /* NOLINT: a declarator */	\
 	     (slot) && (slot) < (map)->slots + (map)->capacity; (slot)++)
 
+/* The values of a map that holds pointers. */
+#define ev5_each_value(type, item, map)							\
+	ev5_each_slot(slot_, map)							\
+		for (typeof(type *) item = (void *)slot_->value; item; item = NULL) /* NOLINT */
+
 u64 ev5_hash_text(const char *text);
 u64 ev5_intern(struct ev5_strings *strings, const char *text);
 /* Forgets all but the first @count. */

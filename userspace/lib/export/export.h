@@ -18,5 +18,7 @@ int ev5_export_pprof_for_store(struct ev5_view *view, FILE *out);
  * no file at hand has go into @folder, an absolute path, unless that is NULL.
  */
 int ev5_export_perf(struct ev5_view *view, FILE *out, const char *folder);
+/* The view must be loaded apart, with its idle samples and no filter. It has no samples afterwards. */
+int ev5_export_archive(struct ev5_view *view, FILE *out, bool with_sources);
 
 #endif

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The "process;outer;...;leaf COUNT" lines that flame-graph tools read. */
+#include <fnmatch.h>
+
 #include "base/text.h"
 #include "export/common.h"
 #include "export/export.h"
@@ -27,12 +29,29 @@ static void append(struct folder *folder, const char *text)
 	folder->text.count += length;
 }
 
+/* Readers take a last number for a second count, "_[k]" for a colour, and a line that begins with # for a remark. */
+static char *escape(const char *name)
+{
+	char *escaped = ev5_escape(name, ";"), *odd = strrchr(escaped, ' '), *whole;
+	size_t length = strlen(escaped);
+
+	if (!fnmatch("*_\\[?\\]", escaped, 0))
+		odd = escaped + length - strlen("_[k]");
+	else if (odd && odd[1 + strspn(odd + 1, "0123456789.")])
+		odd = NULL;
+	whole = odd ? ev5_format("%.*s\\x%02x%s", (int)(odd - escaped), escaped, *odd, odd + 1) : ev5_copy(escaped);
+	free(escaped);
+	escaped = *whole == '#' || *whole == ' ' ? ev5_format("\\x%02x%s", *whole, whole + 1) : ev5_copy(whole);
+	free(whole);
+	return escaped;
+}
+
 static const char *function_name(struct folder *folder, u32 function)
 {
 	ev5_reserve(&folder->names, function + 1);
 	folder->names.count = folder->names.capacity;
 	if (!folder->names.at[function])
-		folder->names.at[function] = ev5_escape(folder->view->functions.at[function].name, ";");
+		folder->names.at[function] = escape(folder->view->functions.at[function].name);
 	return folder->names.at[function];
 }
 
@@ -41,7 +60,7 @@ static void fold(struct folder *folder, const struct ev5_bucket *bucket)
 	struct ev5_view *view = folder->view;
 	const struct ev5_profile *profile = &view->profile;
 	u64 name = ev5_thread_at(profile, bucket->thread)->process_name;
-	char *process = ev5_escape(ev5_task_name(view, name), ";");
+	char *process = escape(ev5_task_name(view, name));
 	u64 id;
 
 	folder->text.count = 0;

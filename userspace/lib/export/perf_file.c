@@ -113,14 +113,15 @@ static size_t parse_build_id(const char *hex, u8 id[EV5_PERF_BUILD_ID_BYTES])
 static void put_mapping(struct ev5_perf_file *file, u16 mode, struct ev5_window window, u64 offset,
 			const char *path, const char *build_id)
 {
-	u32 pid = mode == PERF_RECORD_MISC_KERNEL ? (u32)EV5_PERF_HOST_MACHINE : file->now.pid;
+	bool is_kernel = mode == PERF_RECORD_MISC_KERNEL;
+	u32 pid = is_kernel ? (u32)EV5_PERF_HOST_MACHINE : file->now.pid;
 	struct {
 		u32 pid, tid;
 		struct ev5_window window;
 		u64 offset;
 		u8 id_size, reserved[3], id[EV5_PERF_BUILD_ID_BYTES];
 		u32 protection, flags;
-	} body = { pid, pid, window, offset, .protection = PROT_READ | PROT_EXEC, .flags = MAP_PRIVATE };
+	} body = { pid, is_kernel ? 0 : pid, window, offset, .protection = PROT_READ | PROT_EXEC, .flags = MAP_PRIVATE };
 	struct perf_event_header header = { PERF_RECORD_MMAP2, mode, sizeof(body) };
 
 	body.id_size = parse_build_id(build_id, body.id);
@@ -187,7 +188,7 @@ static void add_attr(struct ev5_bytes *bytes, const struct ev5_view *view, u32 s
 		.mmap = 1,
 		.mmap2 = 1,
 		.comm = 1,
-		.ksymbol = 1,
+		.ksymbol = !view->options.for_optimiser,
 		.sample_id_all = 1,
 	};
 

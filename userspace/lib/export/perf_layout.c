@@ -5,6 +5,7 @@
  * its real address if that is free, else at one that no program can have. No
  * exec, reused address or merged host can then make perf take one for another.
  */
+#include "base/text.h"
 #include "export/perf.h"
 
 #define PAGE_BYTES		4096
@@ -37,6 +38,7 @@ struct ev5_perf_layout {
 	struct ev5_stand_ins stand_ins;
 	struct object_file *objects;
 	struct space kernel;
+	bool has_kernel;
 	DECLARE_ARRAY(struct space) spaces;
 	/* From perf's process id to its space, from 1; the kernel's is 0. */
 	struct ev5_map space_ids;
@@ -82,7 +84,6 @@ struct ev5_perf_layout *ev5_perf_layout_open(struct ev5_perf_file *file, const c
 		.mappings_before = ev5_alloc(ev5_rows(profile, EV5_MAPPINGS),
 					     sizeof(*layout->mappings_before)),
 	};
-	ev5_perf_disown_kernel(file);
 	ev5_stand_ins_init(&layout->stand_ins, file->view, folder);
 	for (size_t id = 1; id < ev5_rows(profile, EV5_MAPPINGS); id++) {
 		const struct ev5_mapping *mapping = ev5_mapping_at(profile, id);
@@ -205,12 +206,29 @@ static u64 kernel_address(struct ev5_perf_layout *layout, const struct place *pl
 		place->symbol ? ev5_symbol_at(profile, place->symbol)->size : 1
 	};
 
+	if (!layout->has_kernel)
+		ev5_perf_disown_kernel(layout->file);
+	layout->has_kernel = true;
 	if (!*start) {
 		*start = claim(&layout->kernel, window);
 		window.start = *start;
 		name_in_kernel(layout, window, place->function);
 	}
 	return *start + place->into_symbol;
+}
+
+/* Names are written escaped, and such a path would lead nowhere. */
+static char *path_for_perf(const struct ev5_binary *binary)
+{
+	char *path = strncmp(binary->path, "/proc/", strlen("/proc/")) ? realpath(binary->path, NULL) : NULL;
+	char *escaped = ev5_escape(path ?: "", "");
+
+	if (path && strcmp(escaped, path) != 0) {
+		free(path);
+		path = NULL;
+	}
+	free(escaped);
+	return path;
 }
 
 /* Never a file that is not the one that ran, whose names perf would trust. */
@@ -226,8 +244,8 @@ static const struct object_file *file_of(struct ev5_perf_layout *layout, u64 id)
 	binary = ev5_images_require(&layout->view->images, id);
 	if (binary && kind == EV5_OBJECT_VDSO && !binary->lacks_code)
 		file->path = ev5_format("[vdso]");
-	else if (binary && kind == EV5_OBJECT_FILE && !binary->lacks_code)
-		file->path = realpath(binary->path, NULL);
+	else if (binary && kind == EV5_OBJECT_FILE && !binary->lacks_code && !binary->is_from_afar)
+		file->path = path_for_perf(binary);
 	if (file->path) {
 		file->build_id = binary->build_id;
 		if (kind == EV5_OBJECT_FILE)

@@ -176,13 +176,9 @@ static u64 function_for(struct pprof *pprof, u32 function, bool inlined, u64 fil
 
 static u64 source_file(struct pprof *pprof, const struct ev5_source_line *line)
 {
-	char *path;
-	u64 id;
+	char *path = line->file ? ev5_source_path(line) : NULL;
+	u64 id = string(pprof, path ?: "");
 
-	if (!line->file || *line->file == '/' || !line->directory)
-		return string(pprof, line->file ?: "");
-	path = ev5_format("%s/%s", line->directory, line->file);
-	id = string(pprof, path);
 	free(path);
 	return id;
 }

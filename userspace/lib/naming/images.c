@@ -2,6 +2,9 @@
 #include "naming/images.h"
 #include "symbols/symtab.h"
 
+#define MAX_ROOTS		8
+#define MAX_MAPPINGS_SEARCHED	(1U << 16)
+
 const char *ev5_boot_id(void)
 {
 	static char id[40];
@@ -13,7 +16,7 @@ void ev5_images_put_away(struct ev5_images *images, u64 object)
 {
 	struct ev5_image *image = ev5_image_of(images, object);
 
-	if (image->owned && image->binary) {
+	if (image->owned) {
 		ev5_binary_close(image->binary);
 		image->binary = NULL;
 		image->sought = false;
@@ -35,6 +38,7 @@ void ev5_images_free(struct ev5_images *images)
 	ev5_each(binary, &images->offered)
 		ev5_binary_close(*binary);
 	ev5_binary_close(images->kernel_core);
+	ev5_finder_free(&images->finder);
 	free(images->by_object.at);
 	free(images->offered.at);
 	*images = (struct ev5_images){};
@@ -84,16 +88,58 @@ static struct ev5_binary *find_offered(struct ev5_images *images, const struct e
 	return NULL;
 }
 
-static struct ev5_binary *open_object(struct ev5_profile *profile, const struct ev5_object *object)
+static struct ev5_binary *if_it_ran(const struct ev5_profile *profile, const struct ev5_object *object, struct ev5_binary *binary)
 {
-	const char *path = ev5_text(profile, object->path);
+	if (binary && is_the_object(profile, object, binary))
+		return binary;
+	ev5_binary_close(binary);
+	return NULL;
+}
+
+/* A process that has mapped it may still run, in a container. */
+static struct ev5_binary *open_in_root(const struct ev5_profile *profile, u64 id)
+{
+	const struct ev5_object *object = ev5_object_at(profile, id);
+	struct ev5_binary *binary = NULL;
+	size_t tries = 0;
+
+	for (size_t row = ev5_min(ev5_rows(profile, EV5_MAPPINGS), MAX_MAPPINGS_SEARCHED); !binary && --row && tries < MAX_ROOTS;) {
+		struct ev5_words root;
+		char *path;
+
+		if (ev5_mapping_at(profile, row)->object != id)
+			continue;
+		tries++;
+		root = ev5_words("/proc/%llu/root", ev5_mapping_at(profile, row)->pid);
+		path = ev5_format("%s%s", root.text, ev5_text(profile, object->path));
+		binary = if_it_ran(profile, object, ev5_binary_open(path));
+		free(path);
+		if (binary)
+			ev5_binary_debug(binary, root.text);
+	}
+	return binary;
+}
+
+static struct ev5_binary *open_copy(struct ev5_images *images, u64 id)
+{
+	const struct ev5_profile *profile = images->profile;
+	const char *build_id = ev5_text(profile, ev5_object_at(profile, id)->build_id);
+
+	return (*build_id && ev5_is_from_perf(profile) ? ev5_perf_cached_binary(build_id) : NULL) ?:
+	       open_in_root(profile, id) ?: ev5_binary_from_afar(&images->finder, EV5_FILE_CODE, build_id, true);
+}
+
+static struct ev5_binary *open_object(struct ev5_images *images, u64 id, const char *key)
+{
+	struct ev5_profile *profile = images->profile;
+	const struct ev5_object *object = ev5_object_at(profile, id);
+	const char *path = ev5_text(profile, object->path), *build_id = ev5_text(profile, object->build_id);
 	bool is_file = object->kind == EV5_OBJECT_FILE;
-	struct ev5_binary *binary = is_file ? ev5_binary_open(path) : ev5_binary_open_vdso(), *copy = NULL;
+	struct ev5_binary *binary = is_file ? ev5_binary_open(path) : ev5_binary_open_vdso(), *copy;
 
 	if (binary && is_the_object(profile, object, binary))
 		return binary;
-	if (object->build_id && ev5_is_from_perf(profile))
-		copy = ev5_perf_cached_binary(ev5_text(profile, object->build_id));
+	copy = open_copy(images, id);
 	if (binary && has_no_identity(object))
 		ev5_profile_note_as(profile, EV5_UNPROVEN_BINARY, "nothing shows that %s is the file that ran, so it is not used",
 				    path);
@@ -101,17 +147,31 @@ static struct ev5_binary *open_object(struct ev5_profile *profile, const struct 
 		ev5_profile_note(profile, "%s is not the file that ran (its %s differs), so it is not used",
 				 path, object->build_id ? "build id" : "size or date");
 	ev5_binary_close(binary);
-	return copy ?: ev5_debug_by_build_id(ev5_text(profile, object->build_id), "");
+	return copy ?: ev5_binary_from_afar(&images->finder, EV5_FILE_DEBUG, key, false) ?: ev5_debug_by_build_id(build_id, "") ?:
+	       ev5_binary_from_afar(&images->finder, EV5_FILE_DEBUG, build_id, true);
 }
 
-static void seek(struct ev5_images *images, const struct ev5_object *object, struct ev5_image *image)
+static void seek(struct ev5_images *images, u64 id, struct ev5_image *image)
 {
+	const struct ev5_object *object = ev5_object_at(images->profile, id);
+	struct ev5_words key = ev5_file_key(ev5_text(images->profile, object->build_id), object->size, object->modified);
+
+	/* An archive tells the files that have no identity apart by their rows. */
+	key = has_no_identity(object) || object->kind == EV5_OBJECT_TRACE ? ev5_words("0-0-%llx", id) : key;
 	image->sought = true;
 	if (object->kind == EV5_OBJECT_FILE || object->kind == EV5_OBJECT_TRACE)
 		image->binary = find_offered(images, object);
-	image->owned = !image->binary && (object->kind == EV5_OBJECT_FILE || object->kind == EV5_OBJECT_VDSO);
-	if (image->owned)
-		image->binary = open_object(images->profile, object);
+	image->owned = !image->binary;
+	if (!image->binary && images->finder.archives.count)
+		image->binary = ev5_binary_from_afar(&images->finder, EV5_FILE_CODE, key.text, false);
+	if (!image->binary && (object->kind == EV5_OBJECT_FILE || object->kind == EV5_OBJECT_VDSO))
+		image->binary = open_object(images, id, key.text);
+	if (!image->binary)
+		return;
+	image->binary->finder = &images->finder;
+	if (image->binary->debug)
+		ev5_binary_use_debug(image->binary, image->binary->debug);
+	ev5_finder_keep(&images->finder, image->binary->lacks_code ? EV5_FILE_DEBUG : EV5_FILE_CODE, key.text, image->binary->fd);
 }
 
 struct ev5_binary *ev5_images_binary(struct ev5_images *images, u64 id)
@@ -120,7 +180,7 @@ struct ev5_binary *ev5_images_binary(struct ev5_images *images, u64 id)
 	struct ev5_image *image = ev5_image_of(images, id);
 
 	if (!image->sought)
-		seek(images, object, image);
+		seek(images, id, image);
 	return image->owned && object->kind == EV5_OBJECT_FILE ? ev5_shelf_take(&images->shelf, image->binary) : image->binary;
 }
 

@@ -31,6 +31,7 @@ struct ev5_images {
 	/* For a profile that is named again and again as it grows. */
 	bool keeps_symtabs;
 	struct ev5_shelf shelf;
+	struct ev5_finder finder;
 	/* How many of the profile's locations and symbols are known here. */
 	size_t locations_seen;
 	size_t symbols_seen;

@@ -4,10 +4,13 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "producer/client.h"
 #include "producer/procfs.h"
+
+#define COMPARED_BYTES	(16U << 10)
 
 static u64 date_of(const struct ev5_producer *producer, u64 time, u64 stamp)
 {
@@ -82,6 +85,41 @@ static int open_jit_folder(struct ev5_producer *producer, u32 *pid)
 	return open(path.text, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
+/* Frees @place. */
+static int try_jitdump(const struct ev5_change *map, char *place)
+{
+	int fd = ev5_open_regular(AT_FDCWD, place, 0);
+	struct stat status;
+
+	free(place);
+	if (fd < 0 || (!fstat(fd, &status) && (u32)status.st_ino == (u32)map->inode))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+static int open_jitdump(struct ev5_producer *producer, const struct ev5_change *map)
+{
+	int fd = try_jitdump(map, ev5_copy(map->name));
+
+	return fd < 0 ? try_jitdump(map, ev5_format("/proc/%u/root%s", map->pid, map->name)) : fd;
+}
+
+static bool has_code(u32 pid, u64 start, u64 size, const struct ev5_binary *binary, u64 offset)
+{
+	u8 theirs[COMPARED_BYTES], files[COMPARED_BYTES];
+
+	for (u64 done = 0; done < size; done += COMPARED_BYTES) {
+		ssize_t count = pread(binary->fd, files, ev5_min(size - done, COMPARED_BYTES), (off_t)(offset + done));
+
+		if (count <= 0 || process_vm_readv((pid_t)pid, &(struct iovec){ theirs, count }, 1,
+						   &(struct iovec){ (void *)(start + done), count }, 1, 0) != count ||
+		    memcmp(theirs, files, count) != 0)
+			return false;
+	}
+	return true;
+}
+
 static bool is_gone(u32 pid, u32 tid)
 {
 	return tgkill((pid_t)pid, (pid_t)tid, 0) && errno == ESRCH;
@@ -137,5 +175,5 @@ static bool holds_change(const struct ev5_producer *producer, u32 pid)
 
 const struct ev5_lookups ev5_client_lookups = {
 	ev5_proc_describe, ev5_proc_describe_program, open_mapped, ev5_proc_describe_cgroups, is_gone, open_jit_folder,
-	date_of, set_ranges, drain_changes, holds_change,
+	open_jitdump, has_code, date_of, set_ranges, drain_changes, holds_change,
 };

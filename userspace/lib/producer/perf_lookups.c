@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "producer/perf_reader.h"
 
@@ -67,8 +68,20 @@ static int open_jit_folder(struct ev5_producer *producer, u32 *pid)
 	return ran_here(ev5_perf_reader_of(producer)) ? AT_FDCWD : -1;
 }
 
+static int open_jitdump(struct ev5_producer *producer, const struct ev5_change *map)
+{
+	const struct ev5_perf_reader *reader = ev5_perf_reader_of(producer);
+	int fd = ran_here(reader) ? ev5_open_regular(AT_FDCWD, map->name, 0) : -1;
+	struct stat status;
+
+	if (fd < 0 || (!fstat(fd, &status) && (!map->inode || (u32)status.st_ino == (u32)map->inode)))
+		return fd;
+	close(fd);
+	return -1;
+}
+
 const struct ev5_lookups ev5_perf_lookups = {
-	.open_mapped = open_mapped, .open_jit_folder = open_jit_folder, .date_of = date_of,
+	.open_mapped = open_mapped, .open_jit_folder = open_jit_folder, .open_jitdump = open_jitdump, .date_of = date_of,
 };
 
 /* Without a build id, the length of its code to the byte tells a kernel. perf ends that at either symbol. */

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Makes sources of perf's events, under the names that ev5prof has for them. */
+#include <time.h>
+
 #include "producer/perf_reader.h"
 
 #define SOFTWARE_BPF_OUTPUT	10
@@ -123,6 +125,7 @@ static void describe_samples(struct ev5_perf_reader *reader)
 		if (!event->row)
 			continue;
 		modes &= (attr->exclude_user ? EV5PROF_CONFIG_NO_USER : 0) | (attr->exclude_kernel ? EV5PROF_CONFIG_NO_KERNEL : 0);
+		reader->producer.has_other_clock |= !attr->use_clockid || attr->clockid != CLOCK_MONOTONIC;
 		cgroups |= attr->sample_type & PERF_SAMPLE_CGROUP ? EV5PROF_CONFIG_CGROUP : 0;
 		config->flags |= attr->sample_type & PERF_SAMPLE_CALLCHAIN ? EV5_STACKS_FP : 0;
 		if (attr->sample_type & PERF_SAMPLE_STACK_USER && reader->producer.arch)

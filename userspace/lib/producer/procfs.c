@@ -62,6 +62,15 @@ static char *read_maps(u32 pid, u32 tid)
 	return ev5_read_whole(ev5_words("/proc/%u/task/%u/maps", pid, tid).text);
 }
 
+/* The kernel escapes nothing else there, not even a backslash. */
+static void restore_newlines(char *path)
+{
+	for (char *escape; *path == '/' && (escape = strstr(path, "\\012")) && access(path, F_OK);) {
+		*escape = '\n';
+		memmove(escape + 1, escape + 4, strlen(escape + 4) + 1);
+	}
+}
+
 /* Frees @maps. */
 static void describe_maps(char *maps, struct ev5_change map, ev5_change_handler *handler, void *context)
 {
@@ -78,6 +87,7 @@ static void describe_maps(char *maps, struct ev5_change map, ev5_change_handler 
 			continue;
 		map.size = end - map.start;
 		map.name = line + path;
+		restore_newlines(map.name);
 		handler(context, &map);
 	}
 	free(maps);
@@ -156,8 +166,9 @@ static void describe_cgroups_in(char *root, ev5_change_handler *handler, void *c
 {
 	FTS *tree = ev5_unless_starved(fts_open((char *[]){ root, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV | FTS_NOSTAT, NULL));
 	struct stat status;
+	FTSENT *entry;
 
-	for (FTSENT *entry; tree && (entry = fts_read(tree));)
+	while (tree && (entry = fts_read(tree)))
 		if (entry->fts_info == FTS_D && !stat(entry->fts_path, &status))
 			handler(context, &(struct ev5_change){
 				.kind = EV5_CHANGE_CGROUP, .inode = status.st_ino,

@@ -50,6 +50,9 @@ struct ev5_lookups {
 	bool (*is_gone)(u32 pid, u32 tid);
 	/* Opens the folder of a process's JIT map; AT_FDCWD is our own /tmp. @pid becomes the id in the map's name. */
 	int (*open_jit_folder)(struct ev5_producer *producer, u32 *pid);
+	int (*open_jitdump)(struct ev5_producer *producer, const struct ev5_change *map);
+	/* Whether a running process has @size bytes of @binary, from @offset on, at @start. */
+	bool (*has_code)(u32 pid, u64 start, u64 size, const struct ev5_binary *binary, u64 offset);
 	/* The date of a time of the events, by the clock as it was set when a file got its @stamp; up to @date_doubt_ns late. */
 	u64 (*date_of)(const struct ev5_producer *producer, u64 time, u64 stamp);
 	/* Adds or removes a zoom's ranges. Returns all counters, which may have moved, or NULL. */
@@ -124,6 +127,8 @@ struct ev5_producer {
 	bool is_fed;
 	/* They were recorded earlier, so it sets its own times, dates and kernel. */
 	bool is_past;
+	/* Its times are not those of CLOCK_MONOTONIC. */
+	bool has_other_clock;
 	u64 date_doubt_ns;
 	u64 buffer_bytes;
 

@@ -67,7 +67,8 @@ struct ev5_writer *ev5_writer_open_fd(int fd, const char *name, struct ev5_profi
 int ev5_writer_publish(struct ev5_writer *writer);
 /* Takes the run's samples, and empties it. An error shows at the next flush. */
 void ev5_writer_take(struct ev5_writer *writer, struct ev5_run *run);
-/* Likewise the profile's buckets, in each of which all samples weigh the same. */
+/* Likewise the profile's buckets, in each of which all samples weigh the same. They get the time @ns. */
+#define EV5_OWN_TIMES	UINT64_MAX
 void ev5_writer_take_buckets(struct ev5_writer *writer, u64 ns);
 /* Writes all that has been added to the profile or taken since the last flush. */
 int ev5_writer_flush(struct ev5_writer *writer);

@@ -40,6 +40,7 @@ const struct ev5_schema ev5_schemas[EV5_TABLES] = {
 		ROW(ev5_operand, site, EV5_SITES), TEXT(ev5_operand, name) } },
 	[EV5_VALUES] = { WIDTH(ev5_value), { ROW(ev5_value, operand, EV5_OPERANDS) } },
 	[EV5_VALUE_GAPS] = { WIDTH(ev5_value_gap), { ROW(ev5_value_gap, source, EV5_SOURCES) } },
+	[EV5_LINES] = { WIDTH(ev5_line), { ROW(ev5_line, location, EV5_LOCATIONS), TEXT(ev5_line, file) } },
 };
 
 void ev5_profile_init(struct ev5_profile *profile)

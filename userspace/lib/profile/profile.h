@@ -28,6 +28,7 @@ enum ev5_table {
 	EV5_OPERANDS,
 	EV5_VALUES,
 	EV5_VALUE_GAPS,
+	EV5_LINES,
 	EV5_TABLES
 };
 
@@ -250,6 +251,13 @@ struct ev5_value_gap {
 	u64 samples;
 };
 
+/* Of code that a JIT has made, for which there is no file to ask. */
+struct ev5_line {
+	u64 location;
+	u64 file;
+	u64 line;
+};
+
 /* The samples that agree in all but time. */
 struct ev5_bucket {
 	u32 node;
@@ -374,5 +382,6 @@ static inline u64 ev5_profile_intern(struct ev5_profile *profile, enum ev5_table
 #define ev5_operand_at(profile, id)	EV5_ROW(ev5_operand, EV5_OPERANDS, profile, id)
 #define ev5_value_at(profile, id)	EV5_ROW(ev5_value, EV5_VALUES, profile, id)
 #define ev5_value_gap_at(profile, id)	EV5_ROW(ev5_value_gap, EV5_VALUE_GAPS, profile, id)
+#define ev5_line_at(profile, id)	EV5_ROW(ev5_line, EV5_LINES, profile, id)
 
 #endif

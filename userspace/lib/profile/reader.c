@@ -41,24 +41,9 @@ struct reader {
 
 enum chunk_result { CHUNK_WHOLE, CHUNK_NONE, CHUNK_CUT, CHUNK_DAMAGED };
 
-static inline u64 take_number(struct ev5_cursor *cursor)
-{
-	u64 number = 0;
-
-	for (unsigned int shift = 0; shift < 64 && cursor->next < cursor->end; shift += 7) {
-		u8 byte = *cursor->next++;
-
-		number |= (u64)(byte & 0x7f) << shift;
-		if (byte < 0x80)
-			return number;
-	}
-	cursor->bad = true;
-	return 0;
-}
-
 static struct ev5_cursor take_counted(struct ev5_cursor *cursor)
 {
-	return ev5_take(cursor, take_number(cursor), 1);
+	return ev5_take(cursor, ev5_take_number(cursor), 1);
 }
 
 static bool has_room(struct reader *reader, u64 more_bytes)
@@ -91,7 +76,7 @@ static bool read_strings(struct reader *reader, struct ev5_cursor *entry)
 /* Reads columns into rows of @width words: extra ones are dropped, missing ones zero. */
 static size_t read_columns(struct reader *reader, struct ev5_cursor *entry, size_t width)
 {
-	u64 count = take_number(entry), columns = take_number(entry);
+	u64 count = ev5_take_number(entry), columns = ev5_take_number(entry);
 	/* A copy can stay in registers. */
 	struct ev5_cursor cursor = *entry;
 	u64 *words;
@@ -103,7 +88,7 @@ static size_t read_columns(struct reader *reader, struct ev5_cursor *entry, size
 	words = reader->words.at;
 	for (size_t column = 0; column < width; column++)
 		for (size_t row = 0; row < count; row++)
-			words[row * width + column] = column < columns ? take_number(&cursor) : 0;
+			words[row * width + column] = column < columns ? ev5_take_number(&cursor) : 0;
 	return cursor.bad ? 0 : count;
 }
 
@@ -155,13 +140,15 @@ static bool read_rows(struct reader *reader, struct ev5_cursor *entry, enum ev5_
 static bool read_samples(struct reader *reader, struct ev5_cursor *entry)
 {
 	struct ev5_profile *profile = reader->profile;
-	u64 source = take_number(entry), cpu = take_number(entry);
-	u64 events = take_number(entry), ns = take_number(entry) * NS_PER_US;
+	u64 source = ev5_take_number(entry), cpu = ev5_take_number(entry);
+	u64 events = ev5_take_number(entry), ns = ev5_take_number(entry) * NS_PER_US;
 	size_t count = read_columns(reader, entry, EV5_SAMPLE_COLUMNS);
 	size_t nodes = ev5_rows(profile, EV5_NODES), threads = ev5_rows(profile, EV5_THREADS);
+	bool is_uneven;
 
 	if (!source || source >= ev5_rows(profile, EV5_SOURCES) || source > EV5PROF_COUNTERS)
 		return false;
+	is_uneven = ev5_source_at(profile, source)->flags & EV5_SOURCE_UNEVEN;
 	for (size_t i = 0; i < count; i++) {
 		const u64 *row = &reader->words.at[i * EV5_SAMPLE_COLUMNS];
 		u64 node = row[EV5_SAMPLE_NODE], thread = row[EV5_SAMPLE_THREAD];
@@ -170,6 +157,10 @@ static bool read_samples(struct reader *reader, struct ev5_cursor *entry)
 		if (!node || node >= nodes || !thread || thread >= threads || !samples)
 			return false;
 		ns += row[EV5_SAMPLE_DELAY] * NS_PER_US;
+		if (is_uneven && !(ev5_thread_at(profile, thread)->flags & EV5_THREAD_IDLE))
+			ev5_weights_add(&profile->weights[source], (struct ev5_weights){
+				(double)samples, (double)samples * (double)events, (double)samples * (double)events * (double)events
+			});
 		ev5_bucketer_admit(&reader->bucketer,
 				   (struct ev5_bucket){ node, thread, cpu, source, samples, samples * events, ns });
 	}
@@ -182,7 +173,7 @@ static bool read_entries(struct reader *reader, struct ev5_cursor chunk)
 	bool sound = true;
 
 	while (sound && chunk.next < chunk.end) {
-		u64 tag = take_number(&chunk);
+		u64 tag = ev5_take_number(&chunk);
 		struct ev5_cursor entry = take_counted(&chunk);
 
 		if (chunk.bad)

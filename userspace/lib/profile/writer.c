@@ -204,7 +204,7 @@ static int compare_buckets(const void *left, const void *right)
 
 	return ev5_compare(a->source, b->source) ?: ev5_compare(a->cpu, b->cpu) ?:
 	       ev5_compare(a->events / a->samples, b->events / b->samples) ?:
-	       ev5_compare(a->thread, b->thread) ?: ev5_compare(a->node, b->node);
+	       ev5_compare(a->ns, b->ns) ?: ev5_compare(a->thread, b->thread) ?: ev5_compare(a->node, b->node);
 }
 
 static bool share_an_entry(const struct ev5_bucket *a, const struct ev5_bucket *b)
@@ -215,8 +215,9 @@ static bool share_an_entry(const struct ev5_bucket *a, const struct ev5_bucket *
 
 static void put_buckets(struct ev5_writer *writer, const struct ev5_bucket *first, size_t count, u64 ns)
 {
+	bool has_times = ns == EV5_OWN_TIMES;
 	const u64 head[] = {
-		first->source, first->cpu, first->events / first->samples, ns / NS_PER_US, count,
+		first->source, first->cpu, first->events / first->samples, (has_times ? first->ns : ns) / NS_PER_US, count,
 		EV5_SAMPLE_COLUMNS,
 	};
 
@@ -225,7 +226,8 @@ static void put_buckets(struct ev5_writer *writer, const struct ev5_bucket *firs
 	for (size_t column = 0; column < EV5_SAMPLE_COLUMNS; column++) {
 		for (const struct ev5_bucket *bucket = first; bucket < first + count; bucket++) {
 			const u64 row[EV5_SAMPLE_COLUMNS] = {
-				bucket->node, bucket->thread, 0, bucket->samples - 1
+				bucket->node, bucket->thread,
+				has_times && bucket > first ? bucket->ns / NS_PER_US - bucket[-1].ns / NS_PER_US : 0, bucket->samples - 1
 			};
 
 			ev5_bytes_number(&writer->entry, row[column]);
@@ -247,7 +249,7 @@ static bool are_grouped(const struct ev5_bucket *buckets, size_t count)
 /* It may change their order. */
 static void put_all_buckets(struct ev5_writer *writer, struct ev5_bucket *buckets, size_t count, u64 ns)
 {
-	if (!are_grouped(buckets, count))
+	if (count && (ns == EV5_OWN_TIMES || !are_grouped(buckets, count)))
 		qsort(buckets, count, sizeof(*buckets), compare_buckets);
 	for (size_t first = 0, next = 1; next <= count; next++) {
 		if (next < count && next - first < ROWS_PER_ENTRY && share_an_entry(&buckets[first], &buckets[next]))

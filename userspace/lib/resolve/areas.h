@@ -15,6 +15,8 @@ struct ev5_area {
 	/* NULL for anonymous memory. */
 	struct ev5_mapped *object;
 	bool in_profile;
+	/* It is anonymous, took the place of a file's code, and is not known to be a copy of that. */
+	bool covers_file;
 };
 
 /* Never empty. @start is that of its first area. */

@@ -1,14 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/quantity.h"
 #include "resolve/objects.h"
 
 #define DELETED		" (deleted)"
-/* By how much a file's time can lag: a tick of the kernel, or on some file systems seconds. */
-#define TICK_SLACK_NS	(20 * NS_PER_MS)
-#define COARSE_SLACK_NS	(2 * NS_PER_S)
 /* Longer than changes and samples wait for the module's table. */
 #define RETIREMENT_NS	(3 * NS_PER_S)
 
@@ -28,18 +24,21 @@ static struct ev5_mapped *create(struct ev5_objects *objects, enum ev5_object_ki
 	return mapped;
 }
 
-static void close_folder(struct ev5_objects *objects, struct ev5_jit *jit)
+static void close_jit(struct ev5_objects *objects, struct ev5_jit *jit)
 {
+	objects->jit_descriptors -= (jit->directory >= 0) + (jit->log && jit->log->fd >= 0);
+	if (jit->log)
+		ev5_jit_log_shut(jit->log);
 	if (jit->directory < 0)
 		return;
 	close(jit->directory);
 	jit->directory = -1;
-	objects->open_folders--;
 }
 
 static void destroy(struct ev5_objects *objects, struct ev5_mapped *mapped)
 {
-	close_folder(objects, &mapped->jit);
+	close_jit(objects, &mapped->jit);
+	free(mapped->jit.log);
 	ev5_binary_close(mapped->binary);
 	free(mapped->path);
 	free(mapped->build_id);
@@ -59,8 +58,11 @@ void ev5_objects_free(struct ev5_objects *objects)
 
 void ev5_objects_forget_rows(struct ev5_objects *objects)
 {
-	ev5_each(mapped, &objects->all)
+	ev5_each(mapped, &objects->all) {
 		(*mapped)->row = 0;
+		if ((*mapped)->jit.log)
+			ev5_jit_log_forget_rows((*mapped)->jit.log);
+	}
 	ev5_images_free(&objects->images);
 	objects->images.profile = objects->profile;
 }
@@ -232,7 +234,7 @@ struct ev5_mapped *ev5_objects_mapped(struct ev5_objects *objects, const struct 
 	/* A 32-bit task has another vdso than this process. */
 	if (!strcmp(map->name, "[vdso]") && map->start > UINT32_MAX)
 		return mapped_vdso(objects, map);
-	if (length > strlen(DELETED) && !strcmp(map->name + length - strlen(DELETED), DELETED))
+	if (length > strlen(DELETED) && !strcmp(map->name + length - strlen(DELETED), DELETED) && access(map->name, F_OK))
 		length -= strlen(DELETED);
 	path = ev5_format("%.*s", (int)length, map->name);
 	mapped = mapped_file(objects, map, path, relative);
@@ -244,6 +246,15 @@ struct ev5_mapped *ev5_objects_mapped(struct ev5_objects *objects, const struct 
 	return mapped;
 }
 
+static void count_descriptor(struct ev5_objects *objects, struct ev5_jit *jit)
+{
+	if (++objects->jit_descriptors <= ev5_shelf_limit(&objects->shelf))
+		return;
+	close_jit(objects, jit);
+	ev5_profile_note(objects->profile, "more than %zu processes had a jitdump, or JIT code in a container, at once, and the others' has no names; raise the limit on open files",
+			 ev5_shelf_limit(&objects->shelf));
+}
+
 struct ev5_mapped *ev5_objects_anonymous(struct ev5_objects *objects, u32 pid, u64 began)
 {
 	struct ev5_mapped *mapped = create(objects, EV5_OBJECT_ANONYMOUS, "[anon]", "");
@@ -252,14 +263,21 @@ struct ev5_mapped *ev5_objects_anonymous(struct ev5_objects *objects, u32 pid, u
 	mapped->jit.pid = pid;
 	if (producer->lookups->open_jit_folder)
 		mapped->jit.directory = producer->lookups->open_jit_folder(producer, &mapped->jit.pid);
-	objects->open_folders += mapped->jit.directory >= 0;
-	if (objects->open_folders > ev5_shelf_limit(&objects->shelf)) {
-		close_folder(objects, &mapped->jit);
-		ev5_profile_note(objects->profile, "more than %zu processes in containers ran JIT code at once, and the others' has no names; raise the limit on open files",
-				 objects->open_folders);
-	}
 	mapped->jit.began = began;
+	if (mapped->jit.directory >= 0)
+		count_descriptor(objects, &mapped->jit);
 	return mapped;
+}
+
+void ev5_objects_take_jitdump(struct ev5_objects *objects, struct ev5_mapped *anonymous, const struct ev5_change *map)
+{
+	const struct ev5_lookups *lookups = objects->producer->lookups;
+	int fd = lookups->open_jitdump && !anonymous->jit.log ? lookups->open_jitdump(objects->producer, map) : -1;
+
+	if (fd < 0)
+		return;
+	anonymous->jit.log = ev5_jit_log_open(fd, objects->producer);
+	count_descriptor(objects, &anonymous->jit);
 }
 
 u64 ev5_objects_row(struct ev5_objects *objects, struct ev5_mapped *mapped)
@@ -283,46 +301,25 @@ u64 ev5_objects_row(struct ev5_objects *objects, struct ev5_mapped *mapped)
 	return mapped->row;
 }
 
-/* Whether a later program may have written the map, given the time that it bears. */
-static bool was_rewritten(const struct ev5_producer *producer, const struct ev5_jit *jit, u64 modified, u64 slack)
-{
-	typeof(producer->lookups->date_of) date_of = producer->lookups->date_of;
-
-	return (jit->ended && modified > date_of(producer, jit->ended, modified) + TICK_SLACK_NS) ||
-	       (jit->successor_began && modified + slack >= date_of(producer, jit->successor_began, modified));
-}
-
-/* A map has no times of its own, and its name is only a process id. */
-static FILE *open_jit_map(struct ev5_objects *objects, const struct ev5_jit *jit)
-{
-	struct ev5_words name = ev5_words("%sperf-%u.map", jit->directory == AT_FDCWD ? "/tmp/" : "", jit->pid);
-	int fd = ev5_open_regular(jit->directory, name.text, O_NOFOLLOW);
-	const struct ev5_producer *producer = objects->producer;
-	u64 modified, slack;
-
-	if (fd < 0)
-		return NULL;
-	modified = ev5_modified_ns(fd);
-	slack = (modified % NS_PER_S ? TICK_SLACK_NS : COARSE_SLACK_NS) + producer->date_doubt_ns;
-	if (was_rewritten(producer, jit, modified, slack))
-		ev5_profile_note(objects->profile, "a JIT map was written anew by a later program with the same process id, so the earlier one's code has no names");
-	else if (!jit->began || modified + slack >= producer->lookups->date_of(producer, jit->began, modified))
-		return ev5_allocated(fdopen(fd, "r"));
-	close(fd);
-	return NULL;
-}
-
-static void name(struct ev5_objects *objects, const struct ev5_mapped *mapped)
+static void name_by_symbols(struct ev5_objects *objects, const struct ev5_mapped *mapped)
 {
 	struct ev5_namers namers = { &objects->producer->kernel };
 
 	if (!mapped->row || !ev5_lacks_names(&objects->images, mapped->row))
 		return;
 	namers.binary = intact_binary(objects, mapped);
-	namers.jit_map = mapped->kind == EV5_OBJECT_ANONYMOUS ? open_jit_map(objects, &mapped->jit) : NULL;
+	namers.jit_map = mapped->kind == EV5_OBJECT_ANONYMOUS ? ev5_jit_open_map(&mapped->jit, objects->producer, objects->profile) : NULL;
 	ev5_name_object(&objects->images, mapped->row, &namers);
 	if (namers.jit_map)
 		fclose(namers.jit_map);
+}
+
+/* A jitdump has times, so its word comes last. */
+static void name(struct ev5_objects *objects, const struct ev5_mapped *mapped)
+{
+	name_by_symbols(objects, mapped);
+	if (mapped->jit.log)
+		ev5_jit_log_name(mapped->jit.log, objects->profile);
 }
 
 void ev5_objects_name(struct ev5_objects *objects)
@@ -338,7 +335,7 @@ static void retire(struct ev5_objects *objects, struct ev5_mapped *mapped)
 		ev5_images_put_away(&objects->images, mapped->row);
 	if (mapped->binary)
 		ev5_binary_let_go(mapped->binary);
-	close_folder(objects, &mapped->jit);
+	close_jit(objects, &mapped->jit);
 	mapped->needed_ns = 0;
 }
 

@@ -6,18 +6,7 @@
 #ifndef EV5_OBJECTS_H
 #define EV5_OBJECTS_H
 
-#include "producer/producer.h"
-
-/* For anonymous memory: where its program's map of names will be, and when that ran. Zero is not known. */
-struct ev5_jit {
-	u32 pid;
-	/* An open folder, AT_FDCWD for this process's own /tmp, or -1. */
-	int directory;
-	u64 began;
-	u64 ended;
-	/* When another program got the same id, and so the same map. */
-	u64 successor_began;
-};
+#include "resolve/jit.h"
 
 struct ev5_mapped {
 	enum ev5_object_kind kind;
@@ -43,7 +32,7 @@ struct ev5_objects {
 	struct ev5_map by_key;
 	struct ev5_images images;
 	struct ev5_shelf shelf;
-	size_t open_folders;
+	size_t jit_descriptors;
 	/* The time of the last marks. */
 	u64 now;
 	struct ev5_mapped *special[EV5_OBJECT_AMBIGUOUS + 1];
@@ -57,6 +46,8 @@ struct ev5_mapped *ev5_objects_mapped(struct ev5_objects *objects, const struct 
 				      u32 relative);
 /* @began is the program's start on the records' clock, or zero. */
 struct ev5_mapped *ev5_objects_anonymous(struct ev5_objects *objects, u32 pid, u64 began);
+/* A runtime maps its jitdump as code, to tell where that is. */
+void ev5_objects_take_jitdump(struct ev5_objects *objects, struct ev5_mapped *anonymous, const struct ev5_change *map);
 /* The one object of a kind that no process maps. */
 struct ev5_mapped *ev5_objects_special(struct ev5_objects *objects, enum ev5_object_kind kind);
 u64 ev5_objects_row(struct ev5_objects *objects, struct ev5_mapped *mapped);

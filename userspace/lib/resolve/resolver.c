@@ -127,7 +127,9 @@ static void take_entry(struct ev5_resolver *resolver, const struct ev5prof_entry
 		return ev5_zoom_count(resolver->zoom, lane, sample, entry->count);
 	if (resolver->is_full)
 		return refuse(resolver, lane, entry->count);
+	resolver->stacks.last_ns = entry->header.time;
 	node = ev5_stacks_add_entry(&resolver->stacks, sample, &thread);
+	resolver->stacks.last_ns = 0;
 	ev5_resolver_count(resolver, lane, node, thread, sample->events, entry->count);
 }
 

@@ -115,10 +115,10 @@ static void place_in_area(struct ev5_stacks *stacks, struct ev5_process *process
 
 	if (area->object)
 		location->offset += area->offset - area->start;
-	else if (!process->anonymous)
-		process->anonymous = ev5_objects_anonymous(objects, process->pid,
-							   ev5_max(process->born, process->program_began));
-	location->object = ev5_objects_row(objects, area->object ?: process->anonymous);
+	location->object = ev5_objects_row(objects, area->object ?: ev5_process_anonymous(stacks->tasks, process));
+	if (area->covers_file && !area->in_profile)
+		ev5_profile_note(stacks->profile, "%s put anonymous memory where a file's code had been, perhaps a copy in huge pages; its bytes could not be shown to be the file's, so it has none of that file's names",
+				 process->name);
 	if (!area->in_profile)
 		ev5_profile_add(stacks->profile, EV5_MAPPINGS, &(struct ev5_mapping){
 			process->pid, location->object, area->start, area->end - area->start,
@@ -127,8 +127,18 @@ static void place_in_area(struct ev5_stacks *stacks, struct ev5_process *process
 	area->in_profile = true;
 }
 
-static u32 user_node(struct ev5_stacks *stacks, struct ev5_process *process,
-		     const struct ev5_step *step)
+/* What a jitdump's code is depends on the time, so no cache may keep the answer. */
+static u32 timed_node(struct ev5_stacks *stacks, struct ev5_jit_log *log, struct ev5_step *step, const struct ev5_location *location)
+{
+	u64 first = stacks->sample->header.time;
+	struct ev5_node node = { step->caller, ev5_jit_log_location(log, stacks->profile, location, first, stacks->last_ns ?: first) };
+
+	step->epoch = 0;
+	stacks->path_epoch = 0;
+	return ev5_profile_intern(stacks->profile, EV5_NODES, &node);
+}
+
+static u32 user_node(struct ev5_stacks *stacks, struct ev5_process *process, struct ev5_step *step)
 {
 	struct ev5_location location = { 0, step->address, step->kind, EV5PROF_MODE_USER };
 	struct ev5_area *area = ev5_process_area(process,
@@ -147,6 +157,8 @@ static u32 user_node(struct ev5_stacks *stacks, struct ev5_process *process,
 		place_in_area(stacks, process, area, &location);
 	else
 		location.object = ev5_stacks_special(stacks, EV5_OBJECT_UNKNOWN);
+	if (area && !area->object && process->anonymous->jit.log)
+		return timed_node(stacks, process->anonymous->jit.log, step, &location);
 	if (step->kind == EV5_AT_SYSCALL) {
 		const struct ev5_binary *binary = area && area->object ? ev5_objects_binary(stacks->tasks->objects, area->object) : NULL;
 		size_t length = syscall_length(stacks->unwinder.arch, binary, location.offset);
@@ -160,8 +172,7 @@ static u32 user_node(struct ev5_stacks *stacks, struct ev5_process *process,
 	return ev5_stacks_node(stacks, caller, &location);
 }
 
-static __noinline u32 find_node(struct ev5_stacks *stacks, struct ev5_process *process,
-				const struct ev5_step *step)
+static __noinline u32 find_node(struct ev5_stacks *stacks, struct ev5_process *process, struct ev5_step *step)
 {
 	bool in_kernel = step->epoch == KERNEL_EPOCH;
 
@@ -250,9 +261,13 @@ static __noinline u32 callers_by_tables(struct ev5_stacks *stacks, struct ev5_pr
 	struct ev5_unwinder *unwinder = &stacks->unwinder;
 	u32 node = ev5_unwind(unwinder, process, sample, pc) ? 0 : cut_root(stacks);
 
-	for (size_t depth = unwinder->callers.count; depth--;)
-		node = descend(stacks, process, process->epoch, node, unwinder->callers.at[depth].address,
-			       unwinder->callers.at[depth].kind);
+	for (size_t depth = unwinder->callers.count; depth--;) {
+		const struct ev5_caller *caller = &unwinder->callers.at[depth];
+
+		node = descend(stacks, process, process->epoch, node, caller->address, caller->kind);
+		if (caller->may_skip)
+			node = mark_chain(stacks, node, EV5_CHAIN_SKIPS);
+	}
 	return node;
 }
 
@@ -350,6 +365,7 @@ u32 ev5_stacks_add(struct ev5_stacks *stacks, const struct ev5prof_sample *sampl
 	    (stacks->cgroups && task->cgroup != cgroup_of(sample)))
 		task = switch_task(stacks, sample);
 	*thread = task->row;
+	stacks->sample = sample;
 	if (sample->mode == EV5PROF_MODE_USER)
 		return user_stack(stacks, task->process, sample, sample->pc, EV5_AT_INSTRUCTION);
 	return kernel_stack(stacks, task->process, sample);

@@ -46,6 +46,9 @@ struct ev5_stacks {
 	bool precise;
 	/* Whether the sample that is being read is of a 32-bit task. */
 	bool narrow;
+	/* The one that is being read; and if it stands for an entry, the time of the last, and else zero. */
+	const struct ev5prof_sample *sample;
+	u64 last_ns;
 	struct ev5_step *steps;
 	struct ev5_skip *skips;
 	/* The last chain of return addresses, outermost first, and where it began. */

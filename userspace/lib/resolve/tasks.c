@@ -138,6 +138,7 @@ static struct ev5_process *fork_process(struct ev5_tasks *tasks, const struct ev
 	struct ev5_process *process = new_process(tasks, change->pid);
 
 	process->parent = change->parent_pid;
+	process->has_jit = parent->process->has_jit;
 	process->born = change->time;
 	process->program_began = change->time;
 	set_name(process->name, parent->name);
@@ -210,6 +211,51 @@ static bool same_code(const struct ev5_area *a, const struct ev5_area *b)
 	return a->object == b->object && (!a->object || a->start - a->offset == b->start - b->offset);
 }
 
+static void add_area(struct ev5_tasks *tasks, struct ev5_process *process, struct ev5_area added)
+{
+	ev5_each_overlap(area, &process->areas, added.start, added.end) {
+		if (same_code(area, &added) && area->start <= added.start && added.end <= area->end)
+			return;
+		added.replaced = ev5_max(added.replaced, same_code(area, &added) ? area->replaced : added.time);
+	}
+	tasks->areas -= process->areas.count;
+	ev5_areas_insert(&process->areas, &added);
+	tasks->areas += process->areas.count;
+	process->last_replaced = ev5_max(process->last_replaced, added.replaced);
+	process->epoch = ev5_tasks_new_epoch(tasks);
+}
+
+/*
+ * Programs copy their code into huge pages, at the same address. Returns the end of the part of
+ * @added that is such a copy of the file that was there, or that is just before it.
+ */
+static u64 keep_moved_code(struct ev5_tasks *tasks, struct ev5_process *process, struct ev5_area *added)
+{
+	const struct ev5_area *under = ev5_process_area(process, added->start), *file = under ?: ev5_process_area(process, added->start - 1);
+	const struct ev5_lookups *lookups = tasks->objects->producer->lookups;
+	const struct ev5_binary *binary = file && file->object ? ev5_objects_binary(tasks->objects, file->object) : NULL;
+	struct ev5_area copy = *added;
+
+	if (!binary)
+		return added->start;
+	copy.object = file->object;
+	copy.offset = file->offset + added->start - file->start;
+	copy.end = under ? ev5_min(added->end, under->end) : added->end;
+	if (!lookups->has_code || !lookups->has_code(process->pid, copy.start, copy.end - copy.start, binary, copy.offset)) {
+		added->covers_file = under;
+		return added->start;
+	}
+	add_area(tasks, process, copy);
+	return copy.end;
+}
+
+struct ev5_mapped *ev5_process_anonymous(struct ev5_tasks *tasks, struct ev5_process *process)
+{
+	if (!process->anonymous)
+		process->anonymous = ev5_objects_anonymous(tasks->objects, process->pid, ev5_max(process->born, process->program_began));
+	return process->anonymous;
+}
+
 static void apply_map(struct ev5_tasks *tasks, struct ev5_process *process,
 		      const struct ev5_change *change)
 {
@@ -223,17 +269,17 @@ static void apply_map(struct ev5_tasks *tasks, struct ev5_process *process,
 
 	if (added.end <= added.start)
 		return;
-	ev5_each_overlap(area, &process->areas, added.start, added.end) {
-		if (same_code(area, &added) && area->start <= added.start && added.end <= area->end)
-			return;
-		added.replaced = ev5_max(added.replaced,
-					 same_code(area, &added) ? area->replaced : change->time);
+	if (added.object && !added.object->binary && ev5_is_jitdump(change->name)) {
+		ev5_objects_take_jitdump(tasks->objects, ev5_process_anonymous(tasks, process), change);
+		process->epoch = ev5_tasks_new_epoch(tasks);
 	}
-	tasks->areas -= process->areas.count;
-	ev5_areas_insert(&process->areas, &added);
-	tasks->areas += process->areas.count;
-	process->last_replaced = ev5_max(process->last_replaced, added.replaced);
-	process->epoch = ev5_tasks_new_epoch(tasks);
+	if (!added.object)
+		added.start = keep_moved_code(tasks, process, &added);
+	if (added.start == added.end)
+		return;
+	/* The kernel has pages of its own there, such as [vsyscall]. */
+	process->has_jit |= !added.object && (*change->name != '[' || !strncmp(change->name, "[anon", strlen("[anon")));
+	add_area(tasks, process, added);
 }
 
 static void end_task(struct ev5_tasks *tasks, struct ev5_task *task, u64 time)
@@ -273,6 +319,7 @@ static void apply_to(struct ev5_tasks *tasks, struct ev5_process *process,
 		succeed(process, change->time);
 		forget_areas(tasks, process);
 		process->anonymous = NULL;
+		process->has_jit = false;
 		process->program_began = change->time;
 	}
 	rename_task(tasks, process, change);

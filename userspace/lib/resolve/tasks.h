@@ -10,11 +10,6 @@
 /* Lower ones are free for addresses that belong to no process. */
 #define EV5_FIRST_EPOCH		16
 
-/* The values of a map that holds pointers. */
-#define ev5_each_value(type, item, map)							\
-	ev5_each_slot(slot_, map)							\
-		for (typeof(type *) item = (void *)slot_->value; item; item = NULL) /* NOLINT */
-
 struct ev5_process {
 	u32 pid;
 	/* Its parent's pid, if it was seen to fork. */
@@ -40,6 +35,8 @@ struct ev5_process {
 	/* The last round of marks that has visited it. */
 	u64 marked;
 	struct ev5_mapped *anonymous;
+	/* Whether it has mapped code that is of no file. */
+	bool has_jit;
 };
 
 struct ev5_task {
@@ -99,7 +96,8 @@ u32 ev5_tasks_new_epoch(struct ev5_tasks *tasks);
 /* These two give NULL for what is not followed. */
 struct ev5_task *ev5_tasks_thread(const struct ev5_tasks *tasks, u32 tid);
 struct ev5_process *ev5_tasks_process(const struct ev5_tasks *tasks, u32 pid);
-/* Never NULL. */
+/* These two are never NULL. */
+struct ev5_mapped *ev5_process_anonymous(struct ev5_tasks *tasks, struct ev5_process *process);
 struct ev5_task *ev5_tasks_find(struct ev5_tasks *tasks, u32 pid, u32 tid);
 
 static inline struct ev5_area *ev5_process_area(const struct ev5_process *process, u64 address)

@@ -9,6 +9,7 @@ void ev5_unwinder_forget(struct ev5_unwinder *unwinder)
 		ev5_rule_free(rule);
 	ev5_map_free(&unwinder->rules);
 	ev5_map_free(&unwinder->framings);
+	ev5_map_free(&unwinder->returns);
 }
 
 void ev5_unwinder_free(struct ev5_unwinder *unwinder)
@@ -56,11 +57,6 @@ static const struct ev5_rule *rule_at(struct ev5_unwinder *unwinder,
 	return (const void *)*rule;
 }
 
-static void add_caller(struct ev5_unwinder *unwinder, u64 address, enum ev5_location_kind kind)
-{
-	*ev5_push(&unwinder->callers) = (struct ev5_caller){ address, kind };
-}
-
 struct ev5_framing ev5_unwind_framing(struct ev5_unwinder *unwinder, const struct ev5_process *process,
 				      bool narrow, u64 pc)
 {
@@ -98,17 +94,99 @@ static bool follow_frame_pointer(struct ev5_frame *frame)
 	return true;
 }
 
-static bool step_out(const struct ev5_rule *rule, struct ev5_frame *frame, bool interrupted)
+/* One sample's way up its stack. */
+struct walk {
+	struct ev5_unwinder *unwinder;
+	const struct ev5_process *process;
+	struct ev5_frame *frame;
+	u64 time;
+	bool interrupted;
+	/* Whether the last step had nothing to go by but a frame pointer, in a program's own code. */
+	bool is_unproven;
+};
+
+static bool is_return_address(const struct walk *walk, u64 pc)
+{
+	const struct ev5_area *area = ev5_process_area(walk->process, pc - 1);
+	struct ev5_binary *binary = binary_of(walk->process, area);
+	u64 address, *verdict;
+
+	if (!binary)
+		return area;
+	verdict = cached(&walk->unwinder->returns, binary, walk->frame->abi, pc - area->start + area->offset);
+	if (!*verdict)
+		*verdict = 1 + (ev5_binary_address(binary, pc - 1 - area->start + area->offset, &address) &&
+				ev5_objects_binary(walk->unwinder->objects, area->object) &&
+				(ev5_follows_call(binary, address + 1) || ev5_is_sigreturn(binary, address)));
+	return *verdict - 1;
+}
+
+static bool apply(const struct walk *walk, const struct ev5_rule *rule, struct ev5_frame *frame)
 {
 	u64 sp = frame->registers[frame->abi->sp];
 
-	if (rule->known)
-		return ev5_rule_apply(rule, frame) && frame->registers[frame->abi->sp] >= sp + !interrupted;
-	/* Without tables, interrupted code is taken for a stub, such as the PLT's. */
-	if (frame->abi->has_link_register && interrupted && rule != &no_rule) {
+	return ev5_rule_apply(rule, frame) && frame->registers[frame->abi->sp] >= sp + !walk->interrupted;
+}
+
+static bool take_if_sound(const struct walk *walk, const struct ev5_frame *caller)
+{
+	if (!is_return_address(walk, caller->pc & walk->unwinder->arch->code_mask))
+		return false;
+	*walk->frame = *caller;
+	return true;
+}
+
+static bool try_rule(const struct walk *walk, const struct ev5_rule *rule)
+{
+	struct ev5_frame caller = *walk->frame;
+
+	return apply(walk, rule, &caller) && take_if_sound(walk, &caller);
+}
+
+static bool is_python(const struct walk *walk, u64 pc)
+{
+	const struct ev5_area *area = ev5_process_area(walk->process, pc);
+	const char *name = area && area->object ? basename(area->object->path) : "";
+
+	return !strncmp(name, "python3", strlen("python3")) || !strncmp(name, "libpython3", strlen("libpython3"));
+}
+
+/* On x86-64, the trampoline by which CPython names a function has one word in its frame, and no frame pointer. */
+static bool leave_trampoline(const struct walk *walk)
+{
+	struct ev5_frame caller = *walk->frame;
+	u64 *sp = &caller.registers[caller.abi->sp];
+
+	if (caller.abi->has_link_register || !ev5_frame_read(&caller, *sp + sizeof(u64), &caller.pc))
+		return false;
+	*sp += 2 * sizeof(u64);
+	return is_python(walk, caller.pc) && take_if_sound(walk, &caller);
+}
+
+static bool leave_jit_code(const struct walk *walk)
+{
+	const struct ev5_mapped *anonymous = walk->process->anonymous;
+	const struct ev5_rule *rule = anonymous && anonymous->jit.log ?
+		ev5_jit_log_rule(anonymous->jit.log, walk->frame->pc - !walk->interrupted, walk->time, walk->unwinder->arch) : NULL;
+
+	return (rule && try_rule(walk, rule)) || leave_trampoline(walk) || follow_frame_pointer(walk->frame);
+}
+
+/* A runtime's own routines run on the frames of its JIT's code, which keeps frame pointers. */
+static bool step_without_tables(struct walk *walk, const struct ev5_rule *rule)
+{
+	struct ev5_frame *frame = walk->frame;
+
+	if (rule == &no_rule && !ev5_process_area(walk->process, frame->pc - !walk->interrupted)->object)
+		return leave_jit_code(walk);
+	if (rule->known && !walk->process->has_jit && try_rule(walk, rule))
+		return true;
+	/* Interrupted code is taken for a stub, such as the PLT's. */
+	if (frame->abi->has_link_register && walk->interrupted && rule != &no_rule && !walk->process->has_jit) {
 		frame->pc = frame->registers[frame->abi->return_address];
 		return true;
 	}
+	walk->is_unproven = !walk->process->has_jit;
 	return follow_frame_pointer(frame);
 }
 
@@ -119,26 +197,29 @@ static bool is_at_top(const struct ev5_frame *frame)
 	       frame->stack_start + frame->stack_bytes;
 }
 
-static bool unwind_copy(struct ev5_unwinder *unwinder, const struct ev5_process *process,
-			struct ev5_frame *frame, size_t room, bool whole_copy)
+static bool unwind_copy(struct walk *walk, size_t room, bool whole_copy)
 {
-	bool interrupted = true;
+	struct ev5_unwinder *unwinder = walk->unwinder;
+	struct ev5_frame *frame = walk->frame;
 
 	for (;;) {
-		const struct ev5_rule *rule = rule_at(unwinder, process, frame->pc - !interrupted,
-						      frame->abi);
+		const struct ev5_rule *rule = rule_at(unwinder, walk->process, frame->pc - !walk->interrupted, frame->abi);
+		bool was_unproven = walk->is_unproven, is_sure = rule && rule->known && !rule->is_guess;
 
 		if (!rule)
 			return false;
-		if (rule->outermost || (!rule->known && whole_copy && is_at_top(frame)))
+		if (rule->outermost || (!is_sure && whole_copy && is_at_top(frame)))
 			return true;
-		if (unwinder->callers.count >= room || !step_out(rule, frame, interrupted))
+		walk->is_unproven = false;
+		if (unwinder->callers.count >= room || !(is_sure ? apply(walk, rule, frame) : step_without_tables(walk, rule)))
 			return false;
 		frame->pc &= unwinder->arch->code_mask;
 		if (!frame->pc)
-			return rule->known;
-		interrupted = rule->signal_frame;
-		add_caller(unwinder, frame->pc, interrupted ? EV5_AT_INSTRUCTION : EV5_AFTER_CALL);
+			return is_sure;
+		walk->interrupted = rule->signal_frame;
+		*ev5_push(&unwinder->callers) = (struct ev5_caller){
+			frame->pc, walk->interrupted ? EV5_AT_INSTRUCTION : EV5_AFTER_CALL, walk->is_unproven && !was_unproven
+		};
 	}
 }
 
@@ -186,7 +267,7 @@ static bool go_on_by_frames(struct ev5_unwinder *unwinder, const struct ev5_proc
 		if (state != EV5_CHAIN_WHOLE || next >= sample->user_depth - first ||
 		    unwinder->callers.count >= room || !ev5_process_area(process, pc))
 			return state == EV5_CHAIN_ENDS;
-		add_caller(unwinder, chain[next], EV5_AFTER_CALL);
+		*ev5_push(&unwinder->callers) = (struct ev5_caller){ chain[next], EV5_AFTER_CALL };
 		pc = chain[next] - 1;
 	}
 }
@@ -211,6 +292,6 @@ bool ev5_unwind(struct ev5_unwinder *unwinder, const struct ev5_process *process
 	/* The flag also tells of the frame pointers, if the module has followed them too. */
 	whole |= frame.stack_bytes < unwinder->stack_bytes;
 	first_record = frame.registers[frame.abi->fp];
-	return unwind_copy(unwinder, process, &frame, room, whole) ||
+	return unwind_copy(&(struct walk){ unwinder, process, &frame, sample->header.time, true }, room, whole) ||
 	       (!whole && go_on_by_frames(unwinder, process, sample, &frame, first_record, room));
 }

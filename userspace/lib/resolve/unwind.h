@@ -10,6 +10,8 @@ struct ev5_caller {
 	u64 address;
 	/* Where a signal came, the address is the instruction's own. */
 	enum ev5_location_kind kind;
+	/* Only a frame pointer has led here, from code that may keep none. */
+	bool may_skip;
 };
 
 /* Valid with @objects, @arch and the limits of the configuration set. */
@@ -22,6 +24,8 @@ struct ev5_unwinder {
 	struct ev5_map rules;
 	/* The same to its struct ev5_framing, packed. */
 	struct ev5_map framings;
+	/* The same to one more than whether a call comes before it. */
+	struct ev5_map returns;
 	/* The last sample's, innermost first. */
 	DECLARE_ARRAY(struct ev5_caller) callers;
 };

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+#include <unistd.h>
+
 #include "producer/perf_data.h"
 #include "profile/file.h"
 #include "session/load.h"
@@ -29,6 +31,21 @@ static int resolve_perf_data(struct load *load)
 	return 0;
 }
 
+/* From here on, the profile in it is the file. */
+static int open_archive(struct load *load)
+{
+	struct ev5_archive archive;
+	int fd = ev5_archive_open(&archive, dup(fileno(load->file)), load->path) ?: ev5_archive_unpack(&archive, EV5_ARCHIVED_PROFILE);
+
+	ev5_archive_close(&archive);
+	if (fd < 0)
+		return -1;
+	if (load->file != stdin)
+		fclose(load->file);
+	load->file = fdopen(fd, "r");
+	return fread(load->magic, sizeof(load->magic) - 1, 1, ev5_allocated(load->file)) ? 0 : ev5_fail("%s holds no profile", load->path);
+}
+
 static int load_by_magic(void *context)
 {
 	struct load *load = context;
@@ -40,6 +57,8 @@ static int load_by_magic(void *context)
 				   strerror(errno));
 	if (!fread(load->magic, sizeof(load->magic) - 1, 1, load->file) && ferror(load->file))
 		return ev5_fail("cannot read %s: %s", load->path, strerror(errno));
+	if (!strcmp(load->magic, EV5_ARCHIVE_MAGIC) && open_archive(load))
+		return -1;
 	if (!strcmp(load->magic, EV5_FILE_MAGIC))
 		return ev5_profile_read(load->profile, load->file, load->path, load->loading);
 	if (ev5_is_perf_magic(load->magic))

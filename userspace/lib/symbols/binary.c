@@ -7,7 +7,9 @@
 #include <unistd.h>
 
 #include "symbols/lines.h"
+#include "symbols/sections.h"
 #include "symbols/shelf.h"
+#include "symbols/symtab.h"
 
 int ev5_open_regular(int directory, const char *path, int flags)
 {
@@ -23,6 +25,11 @@ void ev5_hex(char *text, const void *bytes, size_t count)
 	*text = '\0';
 	for (size_t i = 0; i < ev5_min(count, EV5_BUILD_ID_TEXT / 2); i++)
 		sprintf(text + 2 * i, "%02x", ((const u8 *)bytes)[i]);
+}
+
+struct ev5_words ev5_file_key(const char *build_id, u64 size, u64 modified)
+{
+	return *build_id ? ev5_words("%s", build_id) : ev5_words("%llx-%llx", size, modified);
 }
 
 static u64 modified_ns(const struct stat *status)
@@ -48,8 +55,8 @@ static void read_segments(struct ev5_binary *binary)
 			*ev5_push(&binary->segments) = (struct ev5_load){ header.p_offset, header.p_vaddr, header.p_filesz };
 }
 
-/* Takes over @fd. It is read, not mapped: a file that shrinks must not crash us. */
-static struct ev5_binary *open_fd(int fd, const char *path)
+/* It is read, not mapped: a file that shrinks must not crash us. */
+struct ev5_binary *ev5_binary_open_fd(int fd, const char *path)
 {
 	struct ev5_binary *binary;
 	const void *build_id;
@@ -73,8 +80,9 @@ static struct ev5_binary *open_fd(int fd, const char *path)
 	binary->size = status.st_size;
 	binary->modified = modified_ns(&status);
 	/* This reads all section headers, so no later look at one can fail. */
-	ev5_unless_starved(gelf_getshdr(elf_getscn(binary->elf, 0), &(GElf_Shdr){}));
-	if (ev5_unless_starved((length = dwelf_elf_gnu_build_id(binary->elf, &build_id)) > 0))
+	ev5_unless_starved(gelf_getshdr(elf_getscn(binary->elf, 0), &(GElf_Shdr){ 0 }));
+	length = ev5_unless_starved(dwelf_elf_gnu_build_id(binary->elf, &build_id) + 1) - 1;
+	if (length > 0)
 		ev5_hex(binary->build_id, build_id, length);
 	read_segments(binary);
 	return binary;
@@ -82,7 +90,7 @@ static struct ev5_binary *open_fd(int fd, const char *path)
 
 struct ev5_binary *ev5_binary_open(const char *path)
 {
-	return open_fd(ev5_open_regular(AT_FDCWD, path, 0), path);
+	return ev5_binary_open_fd(ev5_open_regular(AT_FDCWD, path, 0), path);
 }
 
 /* All 64-bit processes have the same vdso as this one. */
@@ -96,7 +104,7 @@ struct ev5_binary *ev5_binary_open_vdso(void)
 		close(fd);
 		return NULL;
 	}
-	return open_fd(fd, "[vdso]");
+	return ev5_binary_open_fd(fd, "[vdso]");
 }
 
 void ev5_binary_shut(struct ev5_binary *binary)
@@ -104,18 +112,22 @@ void ev5_binary_shut(struct ev5_binary *binary)
 	ev5_line_index_free(binary->lines);
 	if (binary->cfi)
 		dwarf_cfi_end(binary->cfi);
-	dwarf_end(binary->dwarf);
+	ev5_sections_free(binary->sections);
+	free(binary->go);
+	if (binary->functions)
+		ev5_symtab_free(binary->functions);
+	free(binary->functions);
 	elf_end(binary->elf);
 	if (binary->fd >= 0)
 		close(binary->fd);
 	binary->fd = -1;
 	binary->elf = NULL;
-	memset(&binary->dwarf_sought, 0, sizeof(*binary) - offsetof(struct ev5_binary, dwarf_sought));
+	memset(&binary->sections, 0, sizeof(*binary) - offsetof(struct ev5_binary, sections));
 }
 
 bool ev5_binary_reopen(struct ev5_binary *binary, int fd, bool is_copy)
 {
-	struct ev5_binary *found = open_fd(fd, "");
+	struct ev5_binary *found = ev5_binary_open_fd(fd, "");
 	bool is_same = found && found->size == binary->size && !strcmp(found->build_id, binary->build_id) &&
 		       (is_copy || (found->modified == binary->modified && found->inode == binary->inode));
 

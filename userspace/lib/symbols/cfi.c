@@ -2,6 +2,8 @@
 #include <dwarf.h>
 
 #include "symbols/cfi.h"
+#include "symbols/go.h"
+#include "symbols/sections.h"
 
 #define MAX_OPERANDS		16
 #define PROLOGUE_INSTRUCTIONS	8
@@ -9,10 +11,6 @@
 #define A64_BRANCH		0x14000000U
 #define A64_IMMEDIATE		0x003ffc00U
 #define A64_ADD_X29_SP		0x910003fdU
-/* "mov x8, #__NR_rt_sigreturn; svc #0" */
-#define A64_SIGRETURN		0xd4000001d2801168ULL
-/* The kernel's signal frame has x0 to x30, sp and pc after a siginfo_t and the head of a ucontext_t. */
-#define A64_SIGNAL_REGISTERS	312
 
 struct machine {
 	const struct ev5_frame *frame;
@@ -22,22 +20,30 @@ struct machine {
 	bool is_value;
 };
 
+static Dwarf_CFI *read_debug_frame(struct ev5_binary *owner, const struct ev5_binary *file)
+{
+	struct ev5_dwarf_parts parts = ev5_dwarf_parts_of(owner, file, EV5_DEBUG_FRAME, EV5_DEBUG_FRAME, "");
+
+	return ev5_left(parts.at[EV5_DEBUG_FRAME]) ? dwarf_getcfi(ev5_dwarf_of(owner, &parts)) : NULL;
+}
+
+/* Go's own table tells more than the .debug_frame that its linker makes of it. */
 static Dwarf_Frame *find_frame(struct ev5_binary *binary, u64 address)
 {
 	Dwarf_Frame *frame;
-	GElf_Shdr header;
-	Dwarf_CFI *cfi;
 
 	if (!binary->cfi_sought)
 		binary->cfi = ev5_unless_starved(dwarf_getcfi_elf(binary->elf));
 	binary->cfi_sought = true;
 	if (binary->cfi && ev5_unless_starved(!dwarf_cfi_addrframe(binary->cfi, address, &frame)))
 		return frame;
-	/* Not the debug file's .debug_frame: unpacking one would stall the recording. */
-	if (!ev5_elf_section(binary->elf, ".debug_frame", &header))
+	if (ev5_go_frame(ev5_go_table_of(binary), address, &(struct ev5_go_frame){}))
 		return NULL;
-	cfi = dwarf_getcfi(ev5_binary_dwarf(binary));
-	return cfi && ev5_unless_starved(!dwarf_cfi_addrframe(cfi, address, &frame)) ? frame : NULL;
+	if (!binary->debug_frame_sought)
+		binary->debug_frame = read_debug_frame(binary, binary) ?:
+				      ev5_binary_debug(binary, "") ? read_debug_frame(binary, binary->debug) : NULL;
+	binary->debug_frame_sought = true;
+	return binary->debug_frame && ev5_unless_starved(!dwarf_cfi_addrframe(binary->debug_frame, address, &frame)) ? frame : NULL;
 }
 
 static struct ev5_expression copy_expression(const Dwarf_Op *ops, size_t count, u8 target)
@@ -62,33 +68,61 @@ static void read_register_rule(struct ev5_rule *rule, Dwarf_Frame *frame, u8 num
 		rule->outermost = !count && ops;
 }
 
-/* The vDSO of arm64 has no tables for the code that a handler returns to. @address may be 1 below it. */
-static bool is_sigreturn(const struct ev5_binary *binary, u64 address)
+/* Frees @frame, which may be NULL. */
+static struct ev5_rule *rule_of(Dwarf_Frame *frame, const struct ev5_abi *abi)
 {
-	u64 code = 0;
-
-	if (binary && binary->machine == EM_AARCH64)
-		ev5_binary_read(binary, (address + 1) & ~3ULL, &code, sizeof(code));
-	return code == A64_SIGRETURN;
-}
-
-struct ev5_rule *ev5_rule_create(struct ev5_binary *binary, u64 address, const struct ev5_abi *abi)
-{
-	Dwarf_Frame *frame = binary ? find_frame(binary, address) : NULL;
 	struct ev5_rule *rule = ev5_alloc(1, sizeof(*rule));
 	size_t count;
 	Dwarf_Op *ops;
 
-	if (is_sigreturn(binary, address)) {
-		*rule = (struct ev5_rule){ .known = true, .signal_frame = true, .sigreturn = true };
-	} else if (frame && dwarf_frame_info(frame, NULL, NULL, &rule->signal_frame) == abi->return_address &&
-		   !dwarf_frame_cfa(frame, &ops, &count) && count) {
+	if (frame && dwarf_frame_info(frame, NULL, NULL, &rule->signal_frame) == abi->return_address &&
+	    !dwarf_frame_cfa(frame, &ops, &count) && count) {
 		rule->known = true;
 		rule->cfa = copy_expression(ops, count, abi->sp);
 		for (u8 number = 0; number < abi->registers; number++)
 			read_register_rule(rule, frame, number, abi);
 	}
 	free(frame);
+	return rule;
+}
+
+struct ev5_rule *ev5_rule_create(struct ev5_binary *binary, u64 address, const struct ev5_abi *abi)
+{
+	struct ev5_rule *rule = rule_of(binary && !ev5_is_sigreturn(binary, address) ? find_frame(binary, address) : NULL, abi);
+
+	if (binary && !rule->known)
+		ev5_rule_without_tables(rule, binary, address, abi);
+	return rule;
+}
+
+/* libdw reads only ELF files, so the bytes become the one section of one. */
+struct ev5_rule *ev5_rule_of_jit(struct ev5_cursor frames, u64 frames_address, u64 address, const struct ev5_arch *arch)
+{
+	struct head { Elf64_Ehdr file; Elf64_Shdr sections[3]; char names[16]; };
+	const struct head head = {
+		{ { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT }, ET_DYN, arch->machine, EV_CURRENT,
+		  .e_shoff = offsetof(struct head, sections), .e_shentsize = sizeof(Elf64_Shdr), .e_shnum = 3, .e_shstrndx = 2 },
+		{ {}, { 1, SHT_PROGBITS, SHF_ALLOC, frames_address, sizeof(head), ev5_left(frames) },
+		  { 0, SHT_STRTAB, .sh_offset = offsetof(struct head, names), sizeof(head.names) } },
+		"\0.eh_frame"
+	};
+	struct ev5_bytes image = {};
+	Dwarf_Frame *frame = NULL;
+	struct ev5_rule *rule;
+	Dwarf_CFI *cfi;
+	Elf *elf;
+
+	ev5_bytes_add(&image, &head, sizeof(head));
+	ev5_bytes_add(&image, frames.next, ev5_left(frames));
+	elf_version(EV_CURRENT);
+	elf = elf_memory((char *)image.at, image.count);
+	cfi = dwarf_getcfi_elf(elf);
+	rule = rule_of(cfi && !dwarf_cfi_addrframe(cfi, address, &frame) ? frame : NULL, &arch->abi);
+	rule->is_guess = true;
+	if (cfi)
+		dwarf_cfi_end(cfi);
+	elf_end(elf);
+	free(image.at);
 	return rule;
 }
 
@@ -162,15 +196,26 @@ static struct ev5_framing framing_of(const struct ev5_binary *binary, u64 addres
 	};
 }
 
+/* Go's functions all keep a frame pointer once they have moved the stack pointer past it. */
+static struct ev5_framing framing_of_go(const struct ev5_go_frame *go)
+{
+	if (go->is_outermost)
+		return (struct ev5_framing){ EV5_CHAIN_ENDS };
+	return go->bytes || go->is_irregular ? (struct ev5_framing){ EV5_CHAIN_WHOLE } : (struct ev5_framing){ EV5_CHAIN_SKIPS, 1 };
+}
+
 struct ev5_framing ev5_framing_at(struct ev5_binary *binary, u64 address, const struct ev5_abi *abi)
 {
 	Dwarf_Frame *frame = find_frame(binary, address);
 	struct ev5_framing framing = { EV5_CHAIN_WHOLE };
+	struct ev5_go_frame go;
 
-	if (is_sigreturn(binary, address))
+	if (ev5_is_sigreturn(binary, address))
 		framing.chain = EV5_CHAIN_SKIPS;
 	else if (frame)
 		framing = framing_of(binary, address, frame, abi);
+	else if (ev5_go_frame(ev5_go_table_of(binary), address, &go))
+		framing = framing_of_go(&go);
 	free(frame);
 	return framing;
 }
@@ -310,17 +355,6 @@ static bool recover(struct machine *machine, const struct ev5_expression *expres
  * An epilogue's rules still name the slots that it has popped, which may lie below
  * the copy. Such a register has its old value again, so it is left as it is.
  */
-static bool leave_signal_frame(struct ev5_frame *frame)
-{
-	u64 saved = frame->registers[frame->abi->sp] + A64_SIGNAL_REGISTERS;
-
-	if (!ev5_frame_read(frame, saved + frame->abi->registers * sizeof(u64), &frame->pc))
-		return false;
-	for (size_t i = 0; i < frame->abi->registers; i++)
-		ev5_frame_read(frame, saved + i * sizeof(u64), &frame->registers[i]);
-	return true;
-}
-
 bool ev5_rule_apply(const struct ev5_rule *rule, struct ev5_frame *frame)
 {
 	const struct ev5_abi *abi = frame->abi;
@@ -328,7 +362,7 @@ bool ev5_rule_apply(const struct ev5_rule *rule, struct ev5_frame *frame)
 	struct machine machine;
 
 	if (rule->sigreturn)
-		return leave_signal_frame(frame);
+		return ev5_leave_signal_frame(frame);
 	machine.frame = frame;
 	machine.cfa = 0;
 	if (!evaluate(&machine, &rule->cfa, &machine.cfa))

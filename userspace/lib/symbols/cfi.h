@@ -30,8 +30,10 @@ struct ev5_rule {
 	bool known;
 	bool outermost;
 	bool signal_frame;
-	/* All registers are in the signal frame of an arm64 kernel, and there are no expressions. */
+	/* All registers are in the kernel's signal frame, and there are no expressions. */
 	bool sigreturn;
+	/* It is read from the instructions, so it holds only if it leads to a return address. */
+	bool is_guess;
 	struct ev5_expression cfa;
 	DECLARE_ARRAY(struct ev5_expression) saved;
 };
@@ -59,9 +61,18 @@ struct ev5_framing {
 
 /* Never NULL; @binary may be. */
 struct ev5_rule *ev5_rule_create(struct ev5_binary *binary, u64 address, const struct ev5_abi *abi);
+/* For code that a JIT has made, by its .eh_frame, which lies at @frames_address. Never NULL. */
+struct ev5_rule *ev5_rule_of_jit(struct ev5_cursor frames, u64 frames_address, u64 address, const struct ev5_arch *arch);
 void ev5_rule_free(struct ev5_rule *rule);
 bool ev5_rule_apply(const struct ev5_rule *rule, struct ev5_frame *frame);
 struct ev5_framing ev5_framing_at(struct ev5_binary *binary, u64 address, const struct ev5_abi *abi);
+/* Whether the instruction before @address is a call. */
+bool ev5_follows_call(const struct ev5_binary *binary, u64 address);
 bool ev5_frame_read(const struct ev5_frame *frame, u64 address, u64 *word);
+
+/* rules_without_tables.c. The first fills a rule that is zeroed, if it can. */
+void ev5_rule_without_tables(struct ev5_rule *rule, struct ev5_binary *binary, u64 address, const struct ev5_abi *abi);
+bool ev5_is_sigreturn(const struct ev5_binary *binary, u64 address);
+bool ev5_leave_signal_frame(struct ev5_frame *frame);
 
 #endif

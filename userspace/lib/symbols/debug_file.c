@@ -125,28 +125,72 @@ static struct ev5_binary *search(const struct ev5_binary *binary, const char *ro
 	return ev5_debug_by_build_id(binary->build_id, root) ?: follow_link(binary, root);
 }
 
+struct ev5_binary *ev5_binary_from_afar(struct ev5_finder *finder, enum ev5_file_kind kind, const char *key, bool fetch)
+{
+	int fd = fetch ? ev5_finder_fetch(finder, kind, key, NULL) : ev5_finder_unpack(finder, kind, key);
+	struct ev5_binary *binary = ev5_binary_open_fd(fd, "");
+
+	if (!binary || (fetch && strcmp(binary->build_id, key) != 0)) {
+		ev5_binary_close(binary);
+		return NULL;
+	}
+	binary->is_from_afar = true;
+	binary->lacks_code = kind != EV5_FILE_CODE;
+	binary->debug_sought = binary->lacks_code;
+	return binary;
+}
+
+static bool has_own_lines(const struct ev5_binary *binary)
+{
+	GElf_Shdr header;
+
+	return ev5_elf_section(binary->elf, ".debug_info", &header) || ev5_elf_section(binary->elf, ".zdebug_info", &header);
+}
+
+void ev5_binary_use_debug(struct ev5_binary *binary, struct ev5_binary *debug)
+{
+	binary->debug = debug;
+	debug->finder = binary->finder;
+	ev5_finder_keep(binary->finder, EV5_FILE_DEBUG, ev5_file_key(binary->build_id, binary->size, binary->modified).text, debug->fd);
+}
+
 struct ev5_binary *ev5_binary_debug(struct ev5_binary *binary, const char *root)
 {
-	if (!binary->debug_sought)
-		binary->debug = search(binary, root) ?: *root ? search(binary, "") : NULL;
+	struct ev5_words key = ev5_file_key(binary->build_id, binary->size, binary->modified);
+	struct ev5_binary *debug;
+
+	if (binary->debug_sought)
+		return binary->debug;
+	debug = ev5_binary_from_afar(binary->finder, EV5_FILE_DEBUG, key.text, false) ?: search(binary, root) ?:
+		(*root ? search(binary, "") : NULL) ?:
+		(has_own_lines(binary) ? NULL : ev5_binary_from_afar(binary->finder, EV5_FILE_DEBUG, binary->build_id, true));
 	binary->debug_sought = true;
-	return binary->debug;
+	if (debug)
+		ev5_binary_use_debug(binary, debug);
+	return debug;
 }
 
-static Dwarf *own_dwarf(struct ev5_binary *binary)
+/* Frees @path. DWARF 5's link has no build id. */
+static struct ev5_binary *try_supplement(char *path, const char *build_id)
 {
-	if (!binary->dwarf_sought)
-		binary->dwarf = ev5_unless_starved(dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL));
-	binary->dwarf_sought = true;
-	/* Its own would exit. */
-	if (binary->dwarf)
-		dwarf_new_oom_handler(binary->dwarf, ev5_out_of_memory);
-	return binary->dwarf;
+	struct ev5_binary *found = *build_id ? try_path(&(struct proof){ build_id }, ev5_copy(path)) : ev5_binary_open(path);
+
+	free(path);
+	return found;
 }
 
-Dwarf *ev5_binary_dwarf(struct ev5_binary *binary)
+struct ev5_binary *ev5_binary_supplement(const struct ev5_binary *debug, const char *path, const char *build_id)
 {
-	struct ev5_binary *debug = ev5_binary_debug(binary, "");
+	char *real = ev5_unless_starved(realpath(debug->path, NULL));
+	int folder = real && *path != '/' ? (int)(basename(real) - real) : 0;
+	const char *key = *build_id ? build_id : path;
+	struct ev5_binary *found = ev5_binary_from_afar(debug->finder, EV5_FILE_DEBUG, key, false) ?:
+				   ev5_debug_by_build_id(build_id, "") ?:
+				   try_supplement(ev5_format("%.*s%s", folder, real ?: "", path), build_id) ?:
+				   ev5_binary_from_afar(debug->finder, EV5_FILE_DEBUG, build_id, true);
 
-	return (debug ? own_dwarf(debug) : NULL) ?: own_dwarf(binary);
+	free(real);
+	if (found)
+		ev5_finder_keep(debug->finder, EV5_FILE_DEBUG, key, found->fd);
+	return found;
 }

@@ -1,11 +1,25 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Functions from .symtab, .dynsym, a debug file, MiniDebugInfo and .eh_frame. */
+/* Functions from .symtab, .dynsym, a debug file, MiniDebugInfo, Go's table and .eh_frame. */
 #include <dwarf.h>
 #include <lzma.h>
 
-#include "symbols/symtab.h"
+#include "symbols/code_walk.h"
+#include "symbols/demangle.h"
+#include "symbols/go.h"
+#include "symbols/sections.h"
 
 #define MAX_MINI_DEBUG_BYTES	(256U << 20)
+#define SIGNAL_FRAME		"[signal frame]"
+
+struct loader {
+	struct ev5_symtab *symtab;
+	/* Whether its linker is one that can fold equal functions. */
+	bool may_be_folded;
+	bool has_local_functions;
+	bool has_ada;
+	/* Whether the local symbols that are being read are a source file's, and no hidden ones of the linker's. */
+	bool is_in_file;
+};
 
 /* Arm's mapping symbols, the assembler's local labels and mold's marks in the PLT. */
 static bool is_marker(const char *name)
@@ -14,28 +28,48 @@ static bool is_marker(const char *name)
 	       !strcmp(name, "_PROCEDURE_LINKAGE_TABLE_");
 }
 
-static void add_symbol(struct ev5_symtab *symtab, Elf *elf, const GElf_Sym *symbol, const char *name)
+/* C's aliases are mostly weak, or have a reserved name. GCC itself folds static functions. */
+static bool is_own_function(const struct loader *loader, const GElf_Sym *symbol, const char *name)
+{
+	int binding = GELF_ST_BIND(symbol->st_info);
+
+	if (GELF_ST_TYPE(symbol->st_info) != STT_FUNC || !symbol->st_size)
+		return false;
+	if (*name == '_')
+		return name[1] == 'Z' || name[1] == 'R' || name[1] == 'D';
+	return binding != STB_WEAK && (loader->may_be_folded || (binding == STB_LOCAL && loader->is_in_file));
+}
+
+static void add_symbol(struct loader *loader, Elf *elf, const GElf_Sym *symbol, const char *name)
 {
 	int type = GELF_ST_TYPE(symbol->st_info), binding = GELF_ST_BIND(symbol->st_info);
+	struct ev5_symtab *symtab = loader->symtab;
 	struct ev5_range *range;
 	GElf_Shdr section;
 
+	loader->is_in_file = type == STT_FILE ? name && *name : loader->is_in_file;
+	loader->has_ada |= name && !strncmp(name, "__gnat_", strlen("__gnat_"));
 	if (!name || is_marker(name) ||
 	    (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
 	    !gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &section) ||
 	    !(section.sh_flags & SHF_EXECINSTR) ||
 	    symbol->st_value - section.sh_addr >= section.sh_size)
 		return;
+	loader->has_local_functions |= type == STT_FUNC && binding == STB_LOCAL;
+	/* A return address is looked up one byte earlier. */
+	if (!strcmp(name, "__restore_rt") || !strcmp(name, "__kernel_rt_sigreturn"))
+		ev5_symtab_add(symtab, symbol->st_value - 1, symbol->st_value, SIGNAL_FRAME);
 	range = ev5_symtab_add(symtab, symbol->st_value, symbol->st_value + symbol->st_size, name);
 	/* Without the version, as in memcpy@@GLIBC_2.14. */
 	*strchrnul(range->name + 1, '@') = '\0';
 	range->rank = (type == STT_NOTYPE) * 2 + (binding == STB_LOCAL);
 	range->sized = symbol->st_size;
+	range->is_own = is_own_function(loader, symbol, name);
 	if (!range->sized)
 		range->end = section.sh_addr + section.sh_size;
 }
 
-static void add_symbols(struct ev5_symtab *symtab, Elf *elf)
+static void add_symbols(struct loader *loader, Elf *elf)
 {
 	Elf_Scn *section = NULL;
 	GElf_Shdr header;
@@ -48,13 +82,13 @@ static void add_symbols(struct ev5_symtab *symtab, Elf *elf)
 			continue;
 		data = ev5_elf_data(section);
 		for (int i = 0; gelf_getsym(data, i, &symbol); i++)
-			add_symbol(symtab, elf, &symbol,
+			add_symbol(loader, elf, &symbol,
 				   ev5_elf_string(elf, header.sh_link, symbol.st_name));
 	}
 }
 
 /* .gnu_debugdata is an xz-compressed ELF file that has the local symbols. */
-static void add_mini_debug_info(struct ev5_symtab *symtab, Elf *elf)
+static void add_mini_debug_info(struct loader *loader, Elf *elf)
 {
 	GElf_Shdr header;
 	Elf_Data *data = ev5_elf_data(ev5_elf_section(elf, ".gnu_debugdata", &header));
@@ -73,7 +107,7 @@ static void add_mini_debug_info(struct ev5_symtab *symtab, Elf *elf)
 		if (result == LZMA_OK) {
 			Elf *inner = ev5_unless_starved(elf_memory(image, out));
 
-			add_symbols(symtab, inner);
+			add_symbols(loader, inner);
 			elf_end(inner);
 		}
 		free(image);
@@ -81,7 +115,7 @@ static void add_mini_debug_info(struct ev5_symtab *symtab, Elf *elf)
 }
 
 /* The encoding that compilers use. A CIE gives it last, or just before a flag. */
-static bool has_relative_addresses(const unsigned char *ident, Elf_Data *data, Dwarf_Off offset)
+static bool has_relative_addresses(const unsigned char *ident, Elf_Data *data, Dwarf_Off offset, bool *is_signal_frame)
 {
 	const char *letter;
 	Dwarf_CFI_Entry entry;
@@ -89,6 +123,7 @@ static bool has_relative_addresses(const unsigned char *ident, Elf_Data *data, D
 
 	if (dwarf_next_cfi(ident, data, true, offset, &next, &entry) || !dwarf_cfi_cie_p(&entry))
 		return false;
+	*is_signal_frame = strchr(entry.cie.augmentation, 'S');
 	letter = strchr(entry.cie.augmentation, 'R');
 	return letter && !strpbrk(letter, "LP") && entry.cie.augmentation_data_size &&
 	       entry.cie.augmentation_data[entry.cie.augmentation_data_size - 1] ==
@@ -109,28 +144,68 @@ static void add_unwind_ranges(struct ev5_symtab *symtab, struct ev5_binary *bina
 		return;
 	while (!dwarf_next_cfi(ident, data, true, at, &at, &entry)) {
 		int32_t words[2];
+		bool is_signal_frame;
 		u64 start;
 
 		if (dwarf_cfi_cie_p(&entry) || entry.fde.start + sizeof(words) > entry.fde.end ||
-		    !has_relative_addresses(ident, data, entry.fde.CIE_pointer))
+		    !has_relative_addresses(ident, data, entry.fde.CIE_pointer, &is_signal_frame))
 			continue;
 		memcpy(words, entry.fde.start, sizeof(words));
 		start = header.sh_addr + (entry.fde.start - (const u8 *)data->d_buf) + words[0];
 		if (words[1] > 0)
-			ev5_symtab_add(symtab, start, start + words[1], NULL);
+			ev5_symtab_add(symtab, start, start + words[1], is_signal_frame && words[1] < 16 ? SIGNAL_FRAME : NULL);
+	}
+}
+
+/* GNU ld cannot, and leaves no word of itself. */
+static bool has_folding_linker(struct ev5_binary *owner, const struct ev5_binary *file)
+{
+	struct ev5_cursor comment = ev5_section_bytes(owner, file, ".comment");
+
+	while (ev5_left(comment) && !comment.bad) {
+		const char *text = ev5_take_text(&comment);
+
+		if (strstr(text, "LLD") || !strncmp(text, "mold", strlen("mold")))
+			return true;
+	}
+	return ev5_elf_section(file->elf, ".note.gnu.gold-version", &(GElf_Shdr){});
+}
+
+/* Where local symbols are stripped, the next symbol may be many functions further. */
+static void bound_by_code(struct ev5_symtab *symtab, const struct ev5_binary *binary)
+{
+	ev5_each(range, &symtab->ranges)
+		if (!range->sized)
+			range->end = ev5_code_end(binary, range->start, range->end);
+}
+
+static void demangle_ada(struct ev5_symtab *symtab)
+{
+	ev5_each(range, &symtab->ranges) {
+		char *mangled = range->name;
+
+		range->name = mangled ? ev5_demangle_ada(mangled) : NULL;
+		free(mangled);
 	}
 }
 
 void ev5_symtab_load_elf(struct ev5_symtab *symtab, struct ev5_binary *binary)
 {
 	struct ev5_binary *debug = ev5_binary_debug(binary, "");
+	struct loader loader = { symtab, has_folding_linker(binary, binary) || (debug && has_folding_linker(binary, debug)) };
 
-	add_symbols(symtab, binary->elf);
+	add_symbols(&loader, binary->elf);
 	if (debug)
-		add_symbols(symtab, debug->elf);
+		add_symbols(&loader, debug->elf);
 	else
-		add_mini_debug_info(symtab, binary->elf);
+		add_mini_debug_info(&loader, binary->elf);
+	if (!loader.has_local_functions) {
+		bound_by_code(symtab, binary);
+		ev5_go_add_functions(ev5_go_table_of(binary), symtab);
+	}
 	ev5_symtab_add_plt(symtab, binary);
 	add_unwind_ranges(symtab, binary);
 	ev5_symtab_seal(symtab);
+	if (loader.has_ada)
+		demangle_ada(symtab);
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include <demangle.h>
-
-#include "base/bytes.h"
+#include "symbols/demangle.h"
 #include "symbols/symtab.h"
+
+#define MAX_JOINED_NAMES	8
 
 struct ev5_range *ev5_symtab_add(struct ev5_symtab *symtab, u64 start, u64 end, const char *name)
 {
@@ -40,12 +40,52 @@ static bool is_redundant(const struct ev5_range *range, const struct ev5_range *
 	return range->start < named_end && (!range->name || !range->sized);
 }
 
+/* Such as f, __f and f.localalias. */
+static bool is_variant(const char *a, const char *b)
+{
+	size_t length;
+
+	a += strspn(a, "_");
+	b += strspn(b, "_");
+	length = strcspn(a, ".");
+	return !strncmp(a, b, length) && (!b[length] || b[length] == '.');
+}
+
+/* Where a compiler or a linker has given several functions one copy of their code, the first gets all names. */
+static void join_folded(struct ev5_range *first, const struct ev5_range *end)
+{
+	const struct ev5_range *last = first;
+	struct ev5_bytes joined = {};
+	size_t count = 1;
+
+	for (const struct ev5_range *next = first + 1; next < end && next->start == first->start; next++) {
+		if (!next->is_own || next->end != first->end || is_variant(next->name, last->name) || is_variant(next->name, first->name))
+			continue;
+		last = next;
+		ev5_bytes_add(&joined, first->name, joined.count ? 0 : strlen(first->name));
+		if (++count > MAX_JOINED_NAMES)
+			continue;
+		ev5_bytes_add(&joined, EV5_NAME_SEPARATOR, strlen(EV5_NAME_SEPARATOR));
+		ev5_bytes_add(&joined, next->name, strlen(next->name));
+	}
+	if (count == 1)
+		return;
+	if (count > MAX_JOINED_NAMES)
+		joined.count += sprintf(ev5_bytes_room(&joined, 64), EV5_NAME_SEPARATOR "%zu more", count - MAX_JOINED_NAMES);
+	ev5_bytes_add(&joined, "", 1);
+	free(first->name);
+	first->name = (char *)joined.at;
+}
+
 void ev5_symtab_seal(struct ev5_symtab *symtab)
 {
 	struct ev5_range *last = NULL;
 	u64 named_end = 0, reach = 0;
 
 	ev5_sort(&symtab->ranges, compare_ranges);
+	ev5_each(range, &symtab->ranges)
+		if (range->is_own && (range == symtab->ranges.at || range[-1].start != range->start))
+			join_folded(range, symtab->ranges.at + symtab->ranges.count);
 	ev5_each(range, &symtab->ranges) {
 		if (is_redundant(range, last, named_end)) {
 			/* A name without a length takes that of its unwind range. */
@@ -147,28 +187,4 @@ void ev5_symtab_free(struct ev5_symtab *symtab)
 		free_range(range);
 	free(symtab->ranges.at);
 	*symtab = (struct ev5_symtab){};
-}
-
-static void add_piece(const char *piece, size_t length, void *text)
-{
-	ev5_bytes_add(text, piece, length);
-}
-
-/* Rust's older names are valid C++ too, so it comes first. These forms of the calls allocate nothing themselves. */
-char *ev5_demangle(const char *name)
-{
-	static int (*const demanglers[])(const char *, int, demangle_callbackref, void *) = {
-		rust_demangle_callback, cplus_demangle_v3_callback,
-	};
-	const char *suffix = strchrnul(name, '@');
-	char *bare = ev5_format("%.*s", (int)(suffix - name), name);
-	struct ev5_bytes text = {};
-
-	for (size_t i = 0; i < COUNT_OF(demanglers) && !text.count; i++)
-		if (!demanglers[i](bare, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP, add_piece, &text))
-			text.count = 0;
-	free(bare);
-	suffix = text.count ? suffix : name;
-	ev5_bytes_add(&text, suffix, strlen(suffix) + 1);
-	return (char *)text.at;
 }

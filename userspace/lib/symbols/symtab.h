@@ -14,6 +14,7 @@
  * @module: the kernel module that has it, or NULL
  * @rank: of several names for one address, the lowest is shown
  * @sized: whether its source gave its length
+ * @is_own: whether it is a function of its own even if another has its address, and no alias
  */
 struct ev5_range {
 	u64 start;
@@ -23,6 +24,7 @@ struct ev5_range {
 	char *module;
 	u32 rank;
 	bool sized;
+	bool is_own;
 };
 
 struct ev5_stretch {
@@ -63,8 +65,5 @@ void ev5_symtab_add_plt(struct ev5_symtab *symtab, struct ev5_binary *binary);
 u64 ev5_kallsyms_find(const char *path, const char *symbol);
 /* The running kernel's, into EV5_BUILD_ID_TEXT bytes; empty if it has none. */
 void ev5_running_build_id(char *build_id);
-
-/* To be freed. C++ and Rust names come out as in their source, others as they are. */
-char *ev5_demangle(const char *name);
 
 #endif

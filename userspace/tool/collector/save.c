@@ -178,6 +178,7 @@ static int stage_pprof(const struct staged *profile, struct staged *pprof)
 	if (!out)
 		return ev5_fail("cannot make a file in memory: %s", strerror(errno));
 	*ev5_push(&options.inputs) = path.text;
+	options.stays_offline = true;
 	err = ev5_view_open(&view, &options) ?: ev5_export_pprof_for_store(&view, out);
 	ev5_view_close(&view);
 	return err;
