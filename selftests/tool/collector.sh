@@ -105,7 +105,7 @@ test_record_works_beside_it() {
 	value '[rows("sixty", "thirty", "ten")[].samples]' >recorded
 	holds 'share("sixty") > 0'
 	report -i collected.data --process shares
-	holds 'total("_start") > 90'
+	holds 'total("_start") + total("_dl_start_user") > 90'
 	same "$(value '[rows("sixty", "thirty", "ten")[].samples]')" "$(cat recorded)"
 }
 
