@@ -22,5 +22,6 @@ int main()
 	Right().step();
 	first();
 	second();
+	lengthy<Nest<150>::type>();
 	lengthy<Nest<400>::type>();
 }

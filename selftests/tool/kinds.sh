@@ -52,12 +52,13 @@ test_inlined_namesakes_stay_apart_and_long_names_are_demangled() {
 	record --user ./program
 	report --inline
 	value '.rows[] | select(.percent > 10).symbol' >names
-	same "$(wc -l <names)" 5
+	same "$(wc -l <names)" 6
 	has 'Left::step' names
 	has 'Right::step' names
 	has '^first.*operator\(\)' names
 	has '^second.*operator\(\)' names
-	has '^lengthy<Pair<ALinkInAVeryLongChainOfTemplates<400>, .*<1>, char>' names
+	has '^lengthy<Pair<ALinkInAVeryLongChainOfTemplates<150>, .*<1>, char>' names
+	has '^lengthy<Pair<ALinkInAVeryLongChainOfTemplates<400>, .*\.\.$' names
 }
 
 test_a_stripped_go_program_has_stacks_lines_and_inlined_functions() {

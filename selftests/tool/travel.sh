@@ -45,8 +45,7 @@ test_an_archive_gives_the_same_without_the_binaries() {
 	holds 'share("inner") > 90'
 	head -c 600 ev5prof.tar >cut.tar
 	refuses 1 'the archive is cut or damaged' ev5prof report -i cut.tar
-	# shellcheck disable=SC2002
-	cat ev5prof.tar | refuses 1 'cannot be read from a pipe' ev5prof report -i -
+	refuses 1 'cannot be read from a pipe' ev5prof report -i <(cat ev5prof.tar || :)
 }
 
 free_port() {
@@ -78,12 +77,13 @@ test_a_debuginfod_that_does_not_answer_is_given_up() {
 	rm built/program.debug
 	python3 -uc 'import socket, time; s = socket.create_server(("127.0.0.1", 0)); print(s.getsockname()[1]); time.sleep(300)' >port &
 	await test -s port
-	DEBUGINFOD_CACHE_PATH=$PWD/cache DEBUGINFOD_URLS=http://127.0.0.1:$(<port) report --by line
+	DEBUGINFOD_TIMEOUT=2 DEBUGINFOD_CACHE_PATH=$PWD/cache DEBUGINFOD_URLS=http://127.0.0.1:$(<port) report --by line
 	holds 'noted("debuginfod was given up") and share("inner") > 90'
 }
 
+# record_for_optimisers COMPILER OPTION...
 record_for_optimisers() {
-	COMPILE=(gcc -O2 -g -gdwarf-4 -no-pie -fno-reorder-blocks-and-partition '-Wl,--emit-relocs' "$SELFTESTS/workloads/shares.c")
+	COMPILE=("$@" -O2 -gdwarf-4 -no-pie "$SELFTESTS/workloads/shares.c")
 	"${COMPILE[@]}" -o program
 	record -g ./program 300
 	ev5prof export -f perf --pgo 2>/dev/null
@@ -97,21 +97,22 @@ hottest() {
 	awk '{ sums[$1] += $2 } END { for (name in sums) print sums[name], name }' | sort -rn | awk 'NR <= 3 { print $2 }'
 }
 
-test_autofdo_makes_a_profile_that_gcc_uses() {
-	builds gcc create_gcov dump_gcov
-	record_for_optimisers
-	create_gcov --binary=program --profile=perf.data --gcov=program.afdo --gcov_version=2 --use_lbr=false
-	dump_gcov --gcov_version=2 program.afdo >dumped
+test_autofdo_makes_profiles_and_clang_uses_one() {
+	builds clang create_gcov dump_gcov create_llvm_prof
+	record_for_optimisers clang -fdebug-info-for-profiling
+	create_gcov --binary=program --profile=perf.data --gcov=program.afdo --use_lbr=false
+	dump_gcov program.afdo >dumped
 	same "$(sed -nE 's/^([a-z]+) total:([0-9]+) .*/\1 \2/p' dumped | hottest)" "$(<wanted)"
-	"${COMPILE[@]}" -fauto-profile=program.afdo -o rebuilt
+	create_llvm_prof --binary=program --profile=perf.data --out=program.prof --format=text --use_lbr=false
+	same "$(sed -nE 's/^([a-z]+):([0-9]+):.*/\1 \2/p' program.prof | hottest)" "$(<wanted)"
+	"${COMPILE[@]}" -fprofile-sample-use=program.prof -Rpass-analysis=sample-profile -o rebuilt 2>remarks
+	has 'Applied [0-9]+ samples from profile' remarks
 	./rebuilt 1
-	"${COMPILE[@]}" -fauto-profile=program.afdo -S -o rebuilt.s
-	has '\.text\.hot' rebuilt.s
 }
 
 test_bolt_rewrites_a_program_by_its_profile() {
 	builds gcc perf $BOLT/perf2bolt
-	record_for_optimisers
+	record_for_optimisers gcc -fno-reorder-blocks-and-partition -Wl,--emit-relocs
 	$BOLT/perf2bolt -nl -p perf.data -o program.fdata program >converted
 	same "$(awk '$1 == 1 { sub("/.*", "", $2); print $2, $4 }' program.fdata | hottest)" "$(<wanted)"
 	$BOLT/llvm-bolt program -data program.fdata -reorder-functions=exec-count -o rewritten >rewriting

@@ -42,4 +42,17 @@ static void a_sample_at_a_longer_interval_counts_for_more(void **state)
 	assert_string_equal(text, "app;long 3\napp;short 1\n");
 }
 
-RUN_TESTS(IN_FOLDER(counts_are_samples_if_all_weigh_the_same), IN_FOLDER(a_sample_at_a_longer_interval_counts_for_more))
+static void no_name_passes_for_a_count_a_separator_or_a_colour(void **state)
+{
+	begin("odd", "host", 0);
+	hit(program("/app", "aa"), 0, "retry 3", 1);
+	hit(1, 16, "a;b", 2);
+	hit(1, 32, "table_[k]", 3);
+	hit(1, 48, "f(int, long) const", 4);
+	make_close(&maker);
+	fold(FILES("odd"));
+	assert_string_equal(text, "app;a\\x3bb 2\napp;f(int, long) const 4\napp;retry\\x203 1\napp;table\\x5f[k] 3\n");
+}
+
+RUN_TESTS(IN_FOLDER(no_name_passes_for_a_count_a_separator_or_a_colour),
+	  IN_FOLDER(counts_are_samples_if_all_weigh_the_same), IN_FOLDER(a_sample_at_a_longer_interval_counts_for_more))

@@ -134,6 +134,10 @@ static void names_are_demangled(void **state)
 {
 	assert_demangled("_Znwm@plt", "operator new(unsigned long)@plt");
 	assert_demangled("_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write");
+	assert_demangled("_Z7advanceITkSt8integrallTnDaLi7EET_S0_", "advance<long, 7>(long)");
+	assert_demangled("_Z5twiceIZ4mainE3$_1Qsr3stdE9invocableIT_lEElS1_l", "twice<main::$_1>..");
+	assert_demangled("_D3std5stdio4File5flushMFNeZv", "std.stdio.File.flush()");
+	assert_demangled("_Z1av | _Z1bi", "a() | b(int)");
 	assert_demangled("i", "i");
 	assert_demangled("_Zbroken", "_Zbroken");
 }

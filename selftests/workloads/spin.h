@@ -3,7 +3,11 @@
 #ifndef SPIN_H
 #define SPIN_H
 
+#ifdef __clang__
+#define NOINLINE	__attribute__((noinline))
+#else
 #define NOINLINE	__attribute__((noipa))
+#endif
 #define MS		1000000UL
 /* In one round of the loop below. Odd, or an emulated timer that ticks every 16 would favour some. */
 #define SPIN_INSTRUCTIONS	101

@@ -29,7 +29,7 @@ struct ev5_view_options {
 	/* For messages, if there is such a filter: its name if it is by task, CPU or time, and words for one by time. */
 	const char *dividing_filter;
 	const char *partial_work;
-	/* Never asks debuginfod, as befits what runs while sampling goes on. */
+	/* Never asks debuginfod, as befits a collector, or a program that has the library. */
 	bool stays_offline;
 	/* Only the samples in files of user code, without their stacks. */
 	bool for_optimiser;

@@ -42,6 +42,7 @@ static int build(void *context)
 	struct ev5_report_options grouping = { .by = report->by };
 
 	*ev5_push(&options.inputs) = report->path;
+	options.stays_offline = true;
 	if (ev5_view_open(&report->view, &options) ||
 	    ev5_report_build(&report->report, &report->view, &grouping))
 		return -1;

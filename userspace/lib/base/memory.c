@@ -60,7 +60,7 @@ void *ev5_alloc(size_t count, size_t size)
 
 void *ev5_grow_unset(void *items, size_t *capacity, size_t wanted, size_t size)
 {
-	wanted = ev5_max(ev5_max(wanted, *capacity + *capacity / 2), 8);
+	wanted = ev5_max(ev5_max(wanted, *capacity + *capacity / 2), *capacity ? 4 : 8);
 	items = ev5_allocated(reallocarray(items, wanted, size));
 	*capacity = wanted;
 	return items;

@@ -40,10 +40,11 @@ struct ev5_area *ev5_area_after(const struct ev5_areas *areas, u64 address)
 
 static void add_block(struct ev5_areas *areas, size_t place, const struct ev5_area *first, size_t count)
 {
-	struct ev5_area_block block = { first->start, .count = count };
+	struct ev5_area_block block = { first->start, memcpy(ev5_alloc(count, sizeof(*first)), first, count * sizeof(*first)), count, count };
 
-	ev5_reserve_unset(&block, count);
-	memcpy(block.at, first, count * sizeof(*first));
+	/* Thousands of short processes are known at once, and each has one block of a few areas. */
+	if (!areas->blocks.at)
+		areas->blocks = (typeof(areas->blocks)){ ev5_alloc(1, sizeof(block)), .capacity = 1 };
 	*open_gap(&areas->blocks, place) = block;
 }
 

@@ -144,7 +144,7 @@ static void name_span(struct ev5_jit_log *log, struct ev5_profile *profile, stru
 	bool is_disputed = false;
 	const struct ev5_jit_load *load = ev5_jitdump_find(&log->dump, address, span->first, span->last, &is_disputed);
 	const char *file;
-	u32 line;
+	u32 line = 0;
 
 	symbol = load ? symbol_for(log, profile, load, location->object) : 0;
 	if (is_disputed)

@@ -14,6 +14,9 @@
 /* Substitutions let a short name stand for one of any length. */
 #define MAX_PLAIN_BYTES	(64U << 10)
 #define CUT_MARK	".."
+/* libiberty gives up at a depth of 1024. If it has printed the first by then, the second is a true beginning. */
+#define DEEP_BYTES	4096
+#define BEGINNING_BYTES	512
 #define MAX_OPEN_LISTS	6
 #define MAX_VISITS	100000
 
@@ -86,7 +89,12 @@ static bool print(struct job *job)
 	if (rust_demangle_callback(job->name, job->style & ~DMGL_NO_RECURSE_LIMIT, add_piece, job))
 		return true;
 	job->count = 0;
-	return cplus_demangle_v3_callback(job->name, job->style, add_piece, job);
+	if (cplus_demangle_v3_callback(job->name, job->style, add_piece, job))
+		return true;
+	if (job->count < DEEP_BYTES)
+		return false;
+	job->count = BEGINNING_BYTES + sprintf(job->plain + BEGINNING_BYTES, CUT_MARK);
+	return true;
 }
 
 static void *work(void *context)

@@ -168,7 +168,7 @@ static bool has_folding_linker(struct ev5_binary *owner, const struct ev5_binary
 		if (strstr(text, "LLD") || !strncmp(text, "mold", strlen("mold")))
 			return true;
 	}
-	return ev5_elf_section(file->elf, ".note.gnu.gold-version", &(GElf_Shdr){});
+	return ev5_elf_section(file->elf, ".note.gnu.gold-version", &(GElf_Shdr){ 0 });
 }
 
 /* Where local symbols are stripped, the next symbol may be many functions further. */
@@ -199,10 +199,9 @@ void ev5_symtab_load_elf(struct ev5_symtab *symtab, struct ev5_binary *binary)
 		add_symbols(&loader, debug->elf);
 	else
 		add_mini_debug_info(&loader, binary->elf);
-	if (!loader.has_local_functions) {
-		bound_by_code(symtab, binary);
+	bound_by_code(symtab, binary);
+	if (!loader.has_local_functions)
 		ev5_go_add_functions(ev5_go_table_of(binary), symtab);
-	}
 	ev5_symtab_add_plt(symtab, binary);
 	add_unwind_ranges(symtab, binary);
 	ev5_symtab_seal(symtab);

@@ -7,8 +7,8 @@
 #include "symbols/binary.h"
 
 #define CLIENT_LIBRARY	"libdebuginfod.so.1"
-/* A fetch ends when nothing has come for the first, and in any case after the second. */
-#define STALL_NS	(20 * NS_PER_S)
+/* A fetch ends when nothing has come for the first, or for DEBUGINFOD_TIMEOUT, and in any case after the second. */
+#define STALL_SECONDS	30
 #define FETCH_NS	(600 * NS_PER_S)
 
 void ev5_finder_free(struct ev5_finder *finder)
@@ -73,11 +73,14 @@ static __thread struct {
 	bool is_late;
 } fetch;
 
+/* Until a server answers there is no @total, and @done only counts the calls. */
 static int follow_fetch(void *client, long done, long total)
 {
-	fetch.progress_ns = done == fetch.done ? fetch.progress_ns : ev5_now();
+	u64 patience = (strtoul(secure_getenv("DEBUGINFOD_TIMEOUT") ?: "", NULL, 10) ?: STALL_SECONDS) * NS_PER_S;
+
+	fetch.progress_ns = done == fetch.done || total <= 0 ? fetch.progress_ns : ev5_now();
 	fetch.done = done;
-	fetch.is_late = ev5_now() - fetch.progress_ns > STALL_NS || ev5_now() - fetch.began_ns > FETCH_NS;
+	fetch.is_late = ev5_now() - fetch.progress_ns > patience || ev5_now() - fetch.began_ns > FETCH_NS;
 	ev5_progress("fetching from debuginfod", done, total > 0 ? total : 0);
 	return fetch.is_late;
 }

@@ -3,10 +3,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "symbols/jitdump.h"
 
 #define MAGIC			0x4A695444
 #define HAS_OWN_CLOCK		1
+/* V8 has this in its header, and adds the size of the ELF header that perf will make to the addresses of its lines. */
+#define V8_PADDING		0xdeadbeef
+#define V8_LINE_SHIFT		64
 #define BLOCK_BITS		10
 #define MAX_LINKS		(1U << 22)
 #define MAX_CODE_BYTES		(64U << 20)
@@ -111,6 +115,7 @@ void ev5_jitdump_read(struct ev5_jitdump *dump, int fd)
 	if (!dump->offset && pread(fd, &start, sizeof(start), 0) == sizeof(start)) {
 		dump->is_given_up = start.magic != MAGIC || start.size < sizeof(start);
 		dump->ignores_times |= start.flags & HAS_OWN_CLOCK;
+		dump->line_shift = start.padding == V8_PADDING ? V8_LINE_SHIFT : 0;
 		dump->offset = start.size;
 	}
 	while (dump->offset && !dump->is_given_up && dump->offset + sizeof(header) <= (u64)status.st_size &&
@@ -156,27 +161,36 @@ void ev5_jitdump_free(struct ev5_jitdump *dump)
 	*dump = (struct ev5_jitdump){};
 }
 
+static bool is_file_name(const char *name)
+{
+	char *escaped = ev5_escape(name, "");
+	bool is_name = !strcmp(escaped, name) && strpbrk(name, "./:");
+
+	free(escaped);
+	return is_name;
+}
+
+/* Node 20 writes freed memory in place of many names, so a table counts only if all of it makes sense. */
 const char *ev5_jitdump_line(struct ev5_jitdump *dump, int fd, const struct ev5_jit_load *load, u64 address, u32 *line)
 {
 	struct ev5_cursor table = read_place(dump, fd, load->lines, MAX_TABLE_BYTES);
 	const char *file = NULL, *found = NULL;
 
-	address += load->first_start - load->start;
 	if (ev5_take_word(&table) != load->first_start || load->lines.size > MAX_TABLE_BYTES)
 		return NULL;
-	for (u64 left = ev5_take_word(&table); left-- && !table.bad;) {
-		u64 start = ev5_take_word(&table);
+	for (u64 left = ev5_take_word(&table); left--;) {
+		u64 into = ev5_take_word(&table) - dump->line_shift - load->first_start;
 		u32 number = ev5_take_word(&table);
 		const char *name = ev5_take_text(&table);
 
+		if (table.bad || into > load->size)
+			return NULL;
 		/* That byte stands for the name before. */
 		file = strcmp(name, "\xff") ? name : file;
-		if (table.bad || start > address)
-			break;
-		found = file;
-		*line = number;
+		found = into <= address - load->start ? file : found;
+		*line = into <= address - load->start ? number : *line;
 	}
-	return found && *found && *line ? found : NULL;
+	return found && *line && is_file_name(found) ? found : NULL;
 }
 
 /* perf puts the frames after the code, at the next multiple of 8, and their index after them. */

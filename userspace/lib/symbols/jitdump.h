@@ -30,6 +30,7 @@ struct ev5_jitdump {
 	u64 offset;
 	/* Set beforehand if the samples are not timed by CLOCK_MONOTONIC. */
 	bool ignores_times;
+	u8 line_shift;
 	/* Nothing more is read from one that is damaged or past the limits. */
 	bool is_given_up;
 	DECLARE_ARRAY(struct ev5_jit_load) loads;

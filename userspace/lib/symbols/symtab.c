@@ -90,7 +90,7 @@ void ev5_symtab_seal(struct ev5_symtab *symtab)
 		if (is_redundant(range, last, named_end)) {
 			/* A name without a length takes that of its unwind range. */
 			if (last && last->start == range->start && !last->sized && range->sized)
-				last->end = ev5_min(last->end, range->end);
+				last->end = range->end;
 			free_range(range);
 			continue;
 		}
