@@ -164,10 +164,10 @@ static char *plain_name(const char *name)
 	return plain;
 }
 
-/* A suffix such as @plt stays. */
+/* A suffix such as @plt stays. In D so does .cold, which its demangler does not know. */
 static char *demangle_one(const char *name, size_t length)
 {
-	size_t stem = ev5_min(strcspn(name, "@"), length);
+	size_t stem = ev5_min(strcspn(name, strncmp(name, "_D", 2) ? "@" : "@."), length);
 	char *bare = ev5_format("%.*s", (int)stem, name), *plain = plain_name(bare);
 	char *whole = ev5_format("%s%.*s", plain ?: bare, (int)(length - stem), name + stem);
 

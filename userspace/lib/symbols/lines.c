@@ -248,12 +248,11 @@ static bool descend(Dwarf_Die *scope, u64 unit_base, u64 address, int depth)
 
 static const char *inlined_name(struct ev5_line_index *index, Dwarf_Die *call)
 {
-	Dwarf_Attribute attribute;
 	Dwarf_Die origin = *call;
 	char *name;
 	u64 id;
 
-	dwarf_formref_die(dwarf_attr(call, DW_AT_abstract_origin, &attribute), &origin);
+	ev5_origin_of(&origin);
 	id = ev5_map_get(&index->name_ids, (uintptr_t)origin.addr, 0);
 	if (id)
 		return ev5_string(&index->names, id);

@@ -7,23 +7,36 @@
 #define MAX_SCOPES	64
 #define MAX_REFERENCES	16
 
-static const char *linkage_name(Dwarf_Die *die)
+/* libdw 0.188 misreads DWARF 5's reference to a supplement, but knows GNU's equal one. */
+bool ev5_origin_of(Dwarf_Die *die)
 {
 	Dwarf_Attribute attribute;
 
-	return dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute) ?:
-				dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute));
+	if (!dwarf_attr(die, DW_AT_abstract_origin, &attribute) && !dwarf_attr(die, DW_AT_specification, &attribute))
+		return false;
+	attribute.form = attribute.form == DW_FORM_ref_sup4 ? DW_FORM_GNU_ref_alt : attribute.form;
+	return dwarf_formref_die(&attribute, die);
+}
+
+static const char *inherited_text(Dwarf_Die die, int name)
+{
+	Dwarf_Attribute attribute;
+
+	for (int hops = 0; !dwarf_hasattr(&die, name) && hops < MAX_REFERENCES && ev5_origin_of(&die);)
+		hops++;
+	return dwarf_formstring(dwarf_attr(&die, name, &attribute));
+}
+
+static const char *linkage_name(const Dwarf_Die *die)
+{
+	return inherited_text(*die, DW_AT_linkage_name) ?: inherited_text(*die, DW_AT_MIPS_linkage_name);
 }
 
 /* The entry that stands in the function's scope. */
 static Dwarf_Die declaration_of(Dwarf_Die die)
 {
-	Dwarf_Attribute attribute;
-
-	for (int hops = 0; hops < MAX_REFERENCES; hops++)
-		if (!dwarf_formref_die(dwarf_attr(&die, DW_AT_abstract_origin, &attribute) ?:
-				       dwarf_attr(&die, DW_AT_specification, &attribute), &die))
-			break;
+	for (int hops = 0; hops < MAX_REFERENCES && ev5_origin_of(&die);)
+		hops++;
 	return die;
 }
 
@@ -62,7 +75,7 @@ static void begin_with_function(struct ev5_bytes *name, Dwarf_Die *function, int
 	name->count = 0;
 	if (!plain && depth < MAX_REFERENCES)
 		add_scopes(name, declaration_of(*function), depth + 1);
-	add_part(name, plain ?: dwarf_diename(function) ?: "{unnamed}");
+	add_part(name, plain ?: inherited_text(*function, DW_AT_name) ?: "{unnamed}");
 	free(plain);
 }
 
@@ -97,7 +110,7 @@ static int language_of(Dwarf_Die *die)
 
 char *ev5_function_name(Dwarf_Die *function)
 {
-	const char *linked = linkage_name(function), *own = linked ?: dwarf_diename(function);
+	const char *linked = linkage_name(function), *own = linked ?: inherited_text(*function, DW_AT_name);
 	Dwarf_Die declaration = declaration_of(*function);
 	int language = language_of(&declaration);
 	struct ev5_bytes name = {};
