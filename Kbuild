@@ -12,10 +12,10 @@ include $(src)/kmod/features.mk
 
 model := equivalents interval pmctr pmctr_driver sources
 machine := pmu stack
-hal := control counter holds overflow program throttle
+hal := control counter gate holds overflow program throttle
 backend := emu emu_feed emu_rate pmu pmu_create pmu_events pmu_trial
-sink := link pages ranges ring sample table user_stack
-dev := client configure deliver file ioctl notice rights sinks target
+sink := link pages ranges ring rules sample table unwind user_stack
+dev := client configure deliver file follow hook ioctl notice rights sinks target
 
 ev5prof-y := kmod/main.o $(model:%=kmod/model/%.o) $(machine:%=kmod/arch/$(SRCARCH)/%.o) \
 	$(hal:%=kmod/hal/%.o) $(backend:%=kmod/backend/%.o) $(sink:%=kmod/sink/%.o) $(dev:%=kmod/dev/%.o)

@@ -191,6 +191,8 @@ struct ev5prof_cpus {
  * @max_user_clients: limit of an unprivileged user's open files
  * @max_counter_bytes: limit of a client's range counters
  * @max_user_bytes: limit of all the buffers of an unprivileged user
+ * @max_rule_bytes: limit of what a client uploads by EV5PROF_IOC_RULES; zero in a module without that
+ * @rule_bytes: what all clients' uploads take now
  * @reserved: zero
  */
 struct ev5prof_info {
@@ -210,7 +212,9 @@ struct ev5prof_info {
 	__u32 max_user_clients;
 	__aligned_u64 max_counter_bytes;
 	__aligned_u64 max_user_bytes;
-	__aligned_u64 reserved[6];
+	__aligned_u64 max_rule_bytes;
+	__aligned_u64 rule_bytes;
+	__aligned_u64 reserved[4];
 };
 
 /**
@@ -399,6 +403,13 @@ struct ev5prof_pause {
 #define EV5PROF_CONFIG_PROGRAM		(1U << 10)
 /* Add EV5PROF_PART_CGROUP. */
 #define EV5PROF_CONFIG_CGROUP		(1U << 11)
+/*
+ * With EV5PROF_CONFIG_USER_STACK: add EV5PROF_PART_LAYOUT, and copy only the stacks that the
+ * uploaded rules do not unwind. Then a table may be had too, and the copies go to the ring.
+ */
+#define EV5PROF_CONFIG_USER_RULES	(1U << 12)
+/* The client's counters may stand still while its target does not run. */
+#define EV5PROF_CONFIG_FOLLOW		(1U << 13)
 
 /**
  * struct ev5prof_config - create a client's rings and tables
@@ -494,6 +505,85 @@ struct ev5prof_ranges {
 	__u32 length;
 	__aligned_u64 ranges;
 	__aligned_u64 counter_bytes;
+	__aligned_u64 reserved[3];
+};
+
+/**
+ * enum ev5prof_rule_kind - how the caller of some code is found
+ * @EV5PROF_RULE_UNKNOWN: only from a copy of the stack
+ * @EV5PROF_RULE_OUTERMOST: it has none
+ * @EV5PROF_RULE_FROM_SP: its stack pointer is the code's, plus &ev5prof_rule.frame_words
+ * @EV5PROF_RULE_FROM_FP: likewise from the code's frame pointer
+ */
+enum ev5prof_rule_kind {
+	EV5PROF_RULE_UNKNOWN,
+	EV5PROF_RULE_OUTERMOST,
+	EV5PROF_RULE_FROM_SP,
+	EV5PROF_RULE_FROM_FP,
+};
+
+/**
+ * struct ev5prof_rule - holds for 64-bit code from @offset up to the next rule's
+ * @offset: in its block; the first is zero, and they rise
+ * @frame_words: in words of 8 bytes, like the next two
+ * @return_slot: how far below the caller's stack pointer the return address is; zero
+ *               if it is in the link register
+ * @fp_slot: how much further below its frame pointer is; zero if that is unchanged
+ * @kind: an &enum ev5prof_rule_kind
+ */
+struct ev5prof_rule {
+	__u16 offset;
+	__u16 frame_words;
+	__u16 return_slot;
+	__u8 fp_slot;
+	__u8 kind;
+};
+
+/* A client lays out all the code that it has rules for in one row of blocks. */
+#define EV5PROF_BLOCK_SHIFT		16
+#define EV5PROF_MAX_BLOCKS		32768
+/* A map takes the place of any whose layout has the same remainder by this. */
+#define EV5PROF_MAP_SLOTS		4096
+#define EV5PROF_MAX_AREAS		4096
+
+/**
+ * struct ev5prof_area - a mapping of code; those of a map rise, and do not overlap
+ * @start: its first address
+ * @end: the one after its last
+ * @code: where its first byte is in the row of blocks
+ */
+struct ev5prof_area {
+	__aligned_u64 start;
+	__aligned_u64 end;
+	__aligned_u64 code;
+};
+
+/**
+ * enum ev5prof_upload_kind - what EV5PROF_IOC_RULES does
+ * @EV5PROF_UPLOAD_BLOCK: gives the block numbered @key its array of &struct ev5prof_rule, once
+ * @EV5PROF_UPLOAD_MAP: gives the processes whose EV5PROF_PART_LAYOUT is @key an array of
+ *                      &struct ev5prof_area; an empty one takes their map away
+ * @EV5PROF_UPLOAD_CLEAR: forgets all blocks and maps
+ */
+enum ev5prof_upload_kind {
+	EV5PROF_UPLOAD_BLOCK = 1,
+	EV5PROF_UPLOAD_MAP = 2,
+	EV5PROF_UPLOAD_CLEAR = 3,
+};
+
+/**
+ * struct ev5prof_rules - teach the module to unwind the client's samples
+ * @kind: an &enum ev5prof_upload_kind
+ * @length: of the array
+ * @key: see @kind
+ * @items: the address of the array
+ * @reserved: zero
+ */
+struct ev5prof_rules {
+	__u32 kind;
+	__u32 length;
+	__aligned_u64 key;
+	__aligned_u64 items;
 	__aligned_u64 reserved[3];
 };
 
@@ -686,6 +776,7 @@ struct ev5prof_emu_feed {
 #define EV5PROF_IOC_PAUSE	_IOWR(EV5PROF_IOC_TYPE, 8, struct ev5prof_pause)
 #define EV5PROF_IOC_DRAIN	_IOWR(EV5PROF_IOC_TYPE, 9, struct ev5prof_drain)
 #define EV5PROF_IOC_RANGES	_IOWR(EV5PROF_IOC_TYPE, 10, struct ev5prof_ranges)
+#define EV5PROF_IOC_RULES	_IOW(EV5PROF_IOC_TYPE, 11, struct ev5prof_rules)
 #define EV5PROF_IOC_EMU_READ	_IOWR(EV5PROF_IOC_TYPE, 32, struct ev5prof_emu_state)
 #define EV5PROF_IOC_EMU_WRITE	_IOW(EV5PROF_IOC_TYPE, 33, struct ev5prof_emu_state)
 #define EV5PROF_IOC_EMU_RATE	_IOWR(EV5PROF_IOC_TYPE, 34, struct ev5prof_emu_rate)
@@ -766,6 +857,8 @@ struct ev5prof_stream_record {
 /* That side's outermost frames, or the end of the stack copy, are missing. */
 #define EV5PROF_SAMPLE_KERNEL_CUT	(1U << 5)
 #define EV5PROF_SAMPLE_USER_CUT		(1U << 6)
+/* The user's frames were found by the uploaded rules. */
+#define EV5PROF_SAMPLE_UNWOUND		(1U << 7)
 
 /**
  * struct ev5prof_sample - one sample
@@ -818,6 +911,9 @@ struct ev5prof_sample {
  *                         stack and the registers belong, if that is not the sample's
  * @EV5PROF_PART_CGROUP: the id of the task's cgroup of version 2, which is its folder's inode
  *                       number; absent if the kernel has no cgroups
+ * @EV5PROF_PART_LAYOUT: a word that changes at an exec and with the amount of mapped code, and that
+ *                       a fork keeps. Code of equal size can take the place of other code unseen,
+ *                       so a reader must check the map that it has uploaded against what it knows
  */
 enum ev5prof_part_type {
 	EV5PROF_PART_LINK = 1,
@@ -829,6 +925,7 @@ enum ev5prof_part_type {
 	EV5PROF_PART_PROGRAM = 7,
 	EV5PROF_PART_LATER_PC = 8,
 	EV5PROF_PART_CGROUP = 9,
+	EV5PROF_PART_LAYOUT = 10,
 };
 
 /**

@@ -106,6 +106,7 @@ static int stop_counter(struct emu_cpu *emu, void *arg)
 	if (emu->online && emu->chip.requests & PMCTR_REQUEST(counter))
 		emu_serve(emu, counter, &(struct ev5_hit){});
 	emu->lines[counter].enabled = false;
+	emu->lines[counter].held = false;
 	ev5_emu_schedule(emu, BIT(counter));
 	return 0;
 }
@@ -113,6 +114,17 @@ static int stop_counter(struct emu_cpu *emu, void *arg)
 static void emu_stop(unsigned int cpu, unsigned int counter)
 {
 	ev5_emu_call(cpu, stop_counter, &counter);
+}
+
+static void emu_hold(unsigned int held, unsigned int changed)
+{
+	struct emu_cpu *emu = this_cpu_ptr(&emu_cpus);
+	unsigned int counter;
+
+	ev5_emu_catch_up(emu);
+	for (counter = 0; counter < EV5PROF_COUNTERS; counter++)
+		emu->lines[counter].held = held & BIT(counter);
+	ev5_emu_schedule(emu, 0);
 }
 
 /* An offline CPU has no cycles, and its timer must not move to another CPU. */
@@ -193,6 +205,7 @@ const struct ev5_backend ev5_emu_backend = {
 	.try_out = emu_try_out,
 	.start = emu_start,
 	.stop = emu_stop,
+	.hold = emu_hold,
 	.cpu_changed = emu_cpu_changed,
 };
 

@@ -11,6 +11,7 @@
 /**
  * struct emu_line - a counter's interrupt line, and its supply of events
  * @enabled: the HAL has started the counter, and so takes its interrupts
+ * @held: no events come, as no task runs that anyone samples
  * @wanted: the overflows that the next interrupt stands for
  * @folded: the overflows since the last interrupt
  * @rate: the counter's events per million cycles
@@ -23,6 +24,7 @@
  */
 struct emu_line {
 	bool enabled;
+	bool held;
 	u64 wanted;
 	u64 folded;
 	u64 rate;

@@ -215,7 +215,7 @@ static u64 rate_of(const struct emu_cpu *emu, unsigned int counter)
 {
 	enum ev5prof_ev5_event event = pmctr_selected(&emu->chip, counter);
 
-	if (ev5_machine.manual_feed || !emu->online ||
+	if (ev5_machine.manual_feed || !emu->online || emu->lines[counter].held ||
 	    !pmctr_counts(&emu->chip, counter, event, EV5PROF_MODE_USER))
 		return 0;
 	return READ_ONCE(rates[event]);

@@ -50,6 +50,7 @@ struct perf_stop {
  * @queued: the period that perf loads at its next reload
  * @in_tick: perf's count of this tick's interrupts, as of the last interrupt
  * @stop: perf's own throttling
+ * @is_held: we have stopped it, and perf does not know
  */
 struct pmu_counter {
 	struct perf_event *event;
@@ -64,6 +65,7 @@ struct pmu_counter {
 	struct period queued;
 	u64 in_tick;
 	struct perf_stop stop;
+	bool is_held;
 };
 
 static DEFINE_PER_CPU(struct pmu_counter, pmu_counters[EV5PROF_COUNTERS]);
@@ -312,6 +314,51 @@ static int pmu_start(unsigned int cpu, unsigned int index, const struct ev5_offe
 	return EV5PROF_CPU_STARVED;
 }
 
+/*
+ * perf_event_disable() sleeps, so this does what perf's own throttling does. One that perf has throttled
+ * is left to perf, and so is task-clock, which goes by its context's time. Occurrences cost no interrupt.
+ */
+static bool can_be_held(const struct pmu_counter *counter)
+{
+	const struct perf_event *event = counter->event;
+
+	return (counter->class == HARDWARE || (counter->class == CLOCK && event->attr.config == PERF_COUNT_SW_CPU_CLOCK)) &&
+	       event->state == PERF_EVENT_STATE_ACTIVE && event->hw.interrupts != PERF_THROTTLED && !counter->stop.pending;
+}
+
+/* perf starts a held event again whenever it schedules it anew, so the driver's word counts. */
+static void switch_event(struct pmu_counter *counter, bool held)
+{
+	struct perf_event *event = counter->event;
+	bool was_held = counter->is_held;
+	bool is_stopped = counter->class == HARDWARE ? event->hw.state & PERF_HES_STOPPED : was_held;
+
+	counter->is_held = false;
+	if (!can_be_held(counter))
+		return;
+	counter->is_held = held && !is_stopped;
+	if (counter->is_held)
+		event->pmu->stop(event, PERF_EF_UPDATE);
+	else if (was_held && is_stopped)
+		event->pmu->start(event, PERF_EF_RELOAD);
+	/* Only the tick clears perf's count, and a CPU that is mostly idle may have none. */
+	if (!held && is_idle_task(current))
+		event->hw.interrupts = 0;
+}
+
+/* While the PMU is disabled, no NMI of the event's can come between the test and the switch. */
+static void pmu_hold(unsigned int held, unsigned int changed)
+{
+	for (; changed; changed &= changed - 1) {
+		struct pmu_counter *counter = this_cpu_ptr(&pmu_counters[__ffs(changed)]);
+		struct pmu *pmu = counter->event->pmu;
+
+		pmu->pmu_disable(pmu);
+		switch_event(counter, held & changed & -changed);
+		pmu->pmu_enable(pmu);
+	}
+}
+
 const struct ev5_backend ev5_pmu_backend = {
 	.id = EV5PROF_BACKEND_PMU,
 	.offer = ev5_pmu_offer,
@@ -319,4 +366,5 @@ const struct ev5_backend ev5_pmu_backend = {
 	.start = pmu_start,
 	.stop = pmu_stop,
 	.state = pmu_state,
+	.hold = pmu_hold,
 };

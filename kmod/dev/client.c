@@ -172,6 +172,7 @@ void ev5_client_destroy(struct ev5_client *client)
 	if (client->configured || client->pause == EV5PROF_PAUSED)
 		ev5_hal_forget(client->caller.slot);
 	if (client->configured) {
+		ev5_follow_end(client);
 		synchronize_rcu_expedited();
 		irq_work_sync(&client->wake_work);
 		timer_delete_sync(&client->wake_timer);

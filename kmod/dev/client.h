@@ -42,8 +42,9 @@ struct ev5_client_cpu {
  * @takes_plain: it may see all, and now wants user-mode samples in its ring, with nothing added
  * @has_ranges: it has had ranges, or wants no other samples
  * @format: what goes into its samples
- * @longest_sample: of that format
- * @room_needed: by that and a report of counts before it
+ * @counted_format: the same for those in its table, which have no copy of a stack
+ * @longest_sample: in the table
+ * @room_needed: by the longest in a ring, and a report of counts before it
  * @table_side: the log of each table in which samples are counted
  * @watermark: the fill of a ring that wakes the reader
  * @rights: what it may see
@@ -73,6 +74,7 @@ struct ev5_client {
 	bool takes_plain;
 	bool has_ranges;
 	struct ev5_format format;
+	struct ev5_format counted_format;
 	u32 longest_sample;
 	u32 room_needed;
 	unsigned int table_side;
@@ -114,6 +116,11 @@ int ev5_client_pause(struct ev5_client *client, struct ev5prof_pause *pause);
 bool ev5_client_poll(struct ev5_client *client);
 int ev5_client_drain(struct ev5_client *client, struct ev5prof_drain *drain);
 int ev5_client_change_ranges(struct ev5_client *client, struct ev5prof_ranges *request);
+
+/* For a client that may have got a target, more members, or its format. No lock may be held. */
+void ev5_follow_update(struct ev5_client *client);
+/* A grace period must pass before the client is freed. */
+void ev5_follow_end(struct ev5_client *client);
 
 static inline u32 ev5_client_info_flags(const struct ev5_client *client)
 {

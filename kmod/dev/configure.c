@@ -31,13 +31,17 @@ static int choose_format(struct ev5_client *client, struct ev5prof_config *confi
 	config->stack_bytes = config->stack_bytes ?: DEFAULT_STACK_BYTES;
 	if (config->max_depth > EV5_MAX_DEPTH || config->stack_bytes > EV5_MAX_STACK_BYTES)
 		return -ERANGE;
-	if (config->stack_bytes % sizeof(u64) || (config->flags & BOTH_MODES) == BOTH_MODES)
+	if (config->stack_bytes % sizeof(u64) || (config->flags & BOTH_MODES) == BOTH_MODES ||
+	    (config->flags & EV5PROF_CONFIG_USER_RULES && !(config->flags & EV5PROF_CONFIG_USER_STACK)))
 		return -EINVAL;
 	client->format.flags = config->flags;
 	client->format.max_frames = config->max_depth - 1;
 	client->format.stack_bytes = config->stack_bytes;
-	client->longest_sample = ev5_sample_max_size(&client->format);
-	client->room_needed = sizeof(struct ev5prof_counts_record) + client->longest_sample;
+	client->room_needed = sizeof(struct ev5prof_counts_record) + ev5_sample_max_size(&client->format);
+	client->counted_format = client->format;
+	if (config->flags & EV5PROF_CONFIG_USER_RULES)
+		client->counted_format.flags &= ~EV5_USER_STACK_FLAGS;
+	client->longest_sample = ev5_sample_max_size(&client->counted_format);
 	return 0;
 }
 
@@ -57,6 +61,8 @@ static int choose_ring_size(struct ev5_client *client, struct ev5prof_config *co
 {
 	u64 roomy = roundup_pow_of_two((u64)client->room_needed * DEFAULT_RING_SAMPLES);
 
+	/* Few samples go past a table. */
+	roomy /= config->flags & EV5PROF_CONFIG_TABLE && config->flags & EV5PROF_CONFIG_USER_RULES ? 2 : 1;
 	config->ring_bytes = config->ring_bytes ?:
 			     default_size(client, max_t(u64, DEFAULT_RING_BYTES, roomy),
 					  2ULL * client->room_needed);
@@ -83,7 +89,7 @@ static int choose_table_size(struct ev5_client *client, struct ev5prof_config *c
 	config->table_bytes = config->table_bytes ?: default_size(client, DEFAULT_TABLE_BYTES, least);
 	if (config->table_bytes > EV5_MAX_RING_BYTES)
 		return -ERANGE;
-	if (config->flags & UNCOUNTABLE || !is_power_of_2(config->table_bytes) ||
+	if (client->counted_format.flags & UNCOUNTABLE || !is_power_of_2(config->table_bytes) ||
 	    config->table_bytes < PAGE_SIZE || config->table_bytes < least)
 		return -EINVAL;
 	return 0;
@@ -98,6 +104,20 @@ void ev5_client_destroy_buffers(struct ev5_client *client)
 		ev5_table_destroy(&per_cpu_ptr(client->cpus, cpu)->table);
 	}
 	ev5_ring_destroy(&client->notices);
+	ev5_rules_destroy(client->format.rules);
+	client->format.rules = NULL;
+}
+
+static int create_rules(struct ev5_client *client)
+{
+	struct ev5_rules *rules = client->format.flags & EV5PROF_CONFIG_USER_RULES ?
+				  ev5_rules_create(&client->rights.budget) : NULL;
+
+	if (IS_ERR(rules))
+		return PTR_ERR(rules);
+	client->format.rules = rules;
+	client->counted_format.rules = rules;
+	return 0;
 }
 
 static int create_on(struct ev5_client *client, unsigned int cpu, u64 table_bytes)
@@ -119,7 +139,7 @@ static int create_buffers(struct ev5_client *client, u64 table_bytes)
 
 	if (err)
 		return err;
-	err = ev5_ring_init(&client->notices, NOTICE_BYTES, NUMA_NO_NODE);
+	err = create_rules(client) ?: ev5_ring_init(&client->notices, NOTICE_BYTES, NUMA_NO_NODE);
 	for_each_present_cpu(cpu)
 		err = err ?: create_on(client, cpu, table_bytes);
 	if (err) {

@@ -67,7 +67,8 @@ static __always_inline void keep_in_ring(struct ev5_client *client, struct ev5_r
 	wake_at_watermark(client, used, used + ring->head - head);
 }
 
-static __always_inline void keep_in_table(struct ev5_client *client, struct ev5_client_cpu *here,
+/* False for a sample that has to go to the ring, with a copy of its stack. */
+static __always_inline bool keep_in_table(struct ev5_client *client, struct ev5_client_cpu *here,
 					  struct ev5_ledger *ledger, const struct ev5_tally *tally,
 					  const struct ev5_hit *hit)
 {
@@ -75,9 +76,8 @@ static __always_inline void keep_in_table(struct ev5_client *client, struct ev5_
 	struct ev5_log *log = &here->table.logs[smp_load_acquire(&client->table_side)];
 	u64 head = here->ring.head, used;
 
-	if (unlikely(!log->ring.size))
-		return lose(ledger, &ledger->counts.lost_full);
-	ev5_sample_write(ev5_log_next(log), &client->format, tally, hit);
+	if (unlikely(!log->ring.size || !ev5_sample_write(ev5_log_next(log), &client->counted_format, tally, hit)))
+		return false;
 	if (likely(ev5_log_count(log, &here->ring, client->longest_sample)))
 		ledger->counts.kept++;
 	else
@@ -85,9 +85,10 @@ static __always_inline void keep_in_table(struct ev5_client *client, struct ev5_
 	if (unlikely(ledger->untold))
 		tell_counts(&here->ring, ledger, tally->source, hit->time);
 	if (likely(here->ring.head == head))
-		return;
+		return true;
 	used = ev5_ring_used(&here->ring);
 	wake_at_watermark(client, used - min(used, here->ring.head - head), used);
+	return true;
 }
 
 /* Returns whether the sample is dealt with. */
@@ -122,7 +123,7 @@ static __always_inline struct ev5_ledger *admit(struct ev5_client *client,
 	if (unlikely(tally->skipped))
 		book_skips(ledger, &tally->skips);
 	if (likely(!(READ_ONCE(client->excluded_modes) & BIT(hit->mode)) &&
-		   ev5_target_matches(&client->target, hit->regs)))
+		   ev5_target_matches(&client->target, hit->regs ? current : NULL)))
 		return ledger;
 	ledger->counts.outside++;
 	return NULL;
@@ -138,9 +139,7 @@ static __always_inline void deliver_to(struct ev5_client *client, const struct e
 		return;
 	if (unlikely(READ_ONCE(client->has_ranges)) && try_ranges(client, ledger, tally->source, hit))
 		return;
-	if (client->format.flags & EV5PROF_CONFIG_TABLE)
-		keep_in_table(client, here, ledger, tally, hit);
-	else
+	if (!(client->format.flags & EV5PROF_CONFIG_TABLE) || !keep_in_table(client, here, ledger, tally, hit))
 		keep_in_ring(client, &here->ring, ledger, tally, hit);
 }
 

@@ -10,6 +10,8 @@
 extern const struct ev5_client_ops ev5_dev_clients;
 
 int ev5_get_cpus(struct cpumask *mask, const struct ev5prof_cpus *cpus);
+u64 ev5_clients_wanting(struct task_struct *task);
+void ev5_follow_exit(void);
 int ev5_dev_init(void);
 void ev5_dev_exit(void);
 long ev5_dev_ioctl(struct file *file, unsigned int command, unsigned long argument);

@@ -154,4 +154,5 @@ int ev5_dev_init(void)
 void ev5_dev_exit(void)
 {
 	misc_deregister(&device);
+	ev5_follow_exit();
 }

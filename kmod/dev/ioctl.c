@@ -13,7 +13,7 @@
 			 EV5PROF_CONFIG_KERNEL_STACK | EV5PROF_CONFIG_USER_FRAMES | \
 			 EV5PROF_CONFIG_USER_STACK | EV5_VALUES_FLAGS | EV5PROF_CONFIG_TABLE | \
 			 EV5PROF_CONFIG_RANGES_ONLY | EV5PROF_CONFIG_LAZY | EV5PROF_CONFIG_PROGRAM | \
-			 EV5PROF_CONFIG_CGROUP)
+			 EV5PROF_CONFIG_CGROUP | EV5PROF_CONFIG_USER_RULES | EV5PROF_CONFIG_FOLLOW)
 #define MAX_CPUS_BYTES	PAGE_SIZE
 
 #define IS_ZERO(array)	(!memchr_inv(array, 0, sizeof(array)))
@@ -30,6 +30,7 @@ union argument {
 	struct ev5prof_pause pause;
 	struct ev5prof_drain drain;
 	struct ev5prof_ranges ranges;
+	struct ev5prof_rules rules;
 	struct ev5prof_emu_state state;
 	struct ev5prof_emu_rate rate;
 	struct ev5prof_emu_feed feed;
@@ -54,6 +55,8 @@ static int do_info(struct ev5_client *client, union argument *arg)
 		.max_user_clients = EV5_MAX_USER_CLIENTS,
 		.max_counter_bytes = EV5_MAX_COUNTER_BYTES,
 		.max_user_bytes = EV5_MAX_USER_BYTES,
+		.max_rule_bytes = EV5_MAX_RULE_BYTES,
+		.rule_bytes = ev5_rules_total_bytes(),
 	};
 	return 0;
 }
@@ -164,11 +167,25 @@ static int do_ranges(struct ev5_client *client, union argument *arg)
 	return ev5_client_change_ranges(client, &arg->ranges);
 }
 
+static int do_rules(struct ev5_client *client, union argument *arg)
+{
+	if (!IS_ZERO(arg->rules.reserved))
+		return -EINVAL;
+	if (!ev5_client_is_configured(client) || !client->format.rules)
+		return -ENODATA;
+	return ev5_rules_upload(client->format.rules, &arg->rules);
+}
+
 static int do_configure(struct ev5_client *client, union argument *arg)
 {
+	int err;
+
 	if (arg->config.flags & ~CONFIG_FLAGS || !IS_ZERO(arg->config.reserved))
 		return -EINVAL;
-	return ev5_client_configure(client, &arg->config);
+	err = ev5_client_configure(client, &arg->config);
+	if (!err)
+		ev5_follow_update(client);
+	return err;
 }
 
 static int do_target(struct ev5_client *client, union argument *arg)
@@ -180,6 +197,8 @@ static int do_target(struct ev5_client *client, union argument *arg)
 	mutex_lock(&client->setup_mutex);
 	err = ev5_target_add(&client->target, &client->rights, &arg->target);
 	mutex_unlock(&client->setup_mutex);
+	if (!err)
+		ev5_follow_update(client);
 	return err;
 }
 
@@ -268,6 +287,7 @@ static const struct command {
 	{ EV5PROF_IOC_PAUSE, do_pause },
 	{ EV5PROF_IOC_DRAIN, do_drain },
 	{ EV5PROF_IOC_RANGES, do_ranges },
+	{ EV5PROF_IOC_RULES, do_rules },
 	{ EV5PROF_IOC_EMU_READ, do_emu_read, PRIVILEGE_AND_EMULATOR },
 	{ EV5PROF_IOC_EMU_WRITE, do_emu_write, PRIVILEGE_AND_EMULATOR },
 	{ EV5PROF_IOC_EMU_RATE, do_emu_rate, PRIVILEGE_AND_EMULATOR },

@@ -96,4 +96,5 @@ const struct ev5_client_ops ev5_dev_clients = {
 	.prepare = prepare,
 	.tell_source = tell_source,
 	.tell_cpu = tell_cpu,
+	.wanting = ev5_clients_wanting,
 };

@@ -7,14 +7,11 @@
 #include <linux/tracepoint.h>
 #include <linux/vmalloc.h>
 
+#include "dev/hook.h"
 #include "dev/target.h"
+#include "hal/gate.h"
 
 #define MEMBERS_BYTES	((long)BITS_TO_BYTES(PID_MAX_LIMIT))
-
-struct tracepoint_search {
-	const char *name;
-	struct tracepoint *found;
-};
 
 static pid_t member_id(u32 kind, const struct task_struct *task)
 {
@@ -41,41 +38,17 @@ static void task_execed(void *data, struct task_struct *task, pid_t old_pid,
 		assign_bit(task->pid, target->members, test_bit(old_pid, target->members));
 	if (task_pid(task) == READ_ONCE(target->joins_at_exec))
 		set_bit(task->pid, target->members);
+	ev5_gates_review_here();
 }
 
-static void match_tracepoint(struct tracepoint *tracepoint, void *data)
-{
-	struct tracepoint_search *search = data;
-
-	if (!strcmp(tracepoint->name, search->name))
-		search->found = tracepoint;
-}
-
-static const struct {
-	const char *name;
-	void *probe;
-} hooks[] = {
+static const struct ev5_hook hooks[] = {
 	{ "sched_process_fork", task_forked },
 	{ "sched_process_exec", task_execed },
 };
 
-static int hook(unsigned int index, struct ev5_target *target, bool attach)
+/* Its hooks are detached. */
+static void free_members(struct ev5_target *target)
 {
-	struct tracepoint_search search = { .name = hooks[index].name };
-	void *probe = hooks[index].probe;
-
-	for_each_kernel_tracepoint(match_tracepoint, &search);
-	if (!search.found)
-		return -EOPNOTSUPP;
-	if (attach)
-		return tracepoint_probe_register(search.found, probe, target);
-	return tracepoint_probe_unregister(search.found, probe, target);
-}
-
-static void stop_following(struct ev5_target *target, unsigned int attached)
-{
-	while (attached--)
-		hook(attached, target, false);
 	tracepoint_synchronize_unregister();
 	vfree(target->members);
 	target->members = NULL;
@@ -83,23 +56,18 @@ static void stop_following(struct ev5_target *target, unsigned int attached)
 
 static int attach_hooks(struct ev5_target *target)
 {
-	unsigned int i;
+	int err;
 
 	target->members = __vmalloc(MEMBERS_BYTES, GFP_KERNEL_ACCOUNT | __GFP_ZERO);
 	if (!target->members)
 		return -ENOMEM;
-	for (i = 0; i < ARRAY_SIZE(hooks); i++) {
-		int err = hook(i, target, true);
-
-		if (err) {
-			stop_following(target, i);
-			return err;
-		}
-	}
-	return 0;
+	err = ev5_hooks_attach(hooks, ARRAY_SIZE(hooks), target);
+	if (err)
+		free_members(target);
+	return err;
 }
 
-static int start_following(struct ev5_target *target, struct ev5_rights *rights)
+static int track_members(struct ev5_target *target, struct ev5_rights *rights)
 {
 	int err = ev5_rights_charge(rights, MEMBERS_BYTES);
 
@@ -140,7 +108,7 @@ static int add_member(struct ev5_target *target, struct ev5_rights *rights,
 		target->alone = pid;
 		return 0;
 	}
-	err = target->members ? 0 : start_following(target, rights);
+	err = target->members ? 0 : track_members(target, rights);
 	if (!err && at_exec)
 		WRITE_ONCE(target->joins_at_exec, get_pid(pid));
 	else if (!err)
@@ -163,12 +131,12 @@ static int set_cgroup(struct ev5_target *target, int fd)
 	return 0;
 }
 
-bool ev5_target_has_cgroup_of_current(const struct ev5_target *target)
+bool ev5_target_has_cgroup_of(const struct ev5_target *target, struct task_struct *task)
 {
 	bool inside;
 
 	rcu_read_lock();
-	inside = !is_idle_task(current) && task_under_cgroup_hierarchy(current, target->cgroup);
+	inside = !is_idle_task(task) && task_under_cgroup_hierarchy(task, target->cgroup);
 	rcu_read_unlock();
 	return inside;
 }
@@ -183,7 +151,7 @@ static int set_cgroup(struct ev5_target *target, int fd)
 	return -EOPNOTSUPP;
 }
 
-bool ev5_target_has_cgroup_of_current(const struct ev5_target *target)
+bool ev5_target_has_cgroup_of(const struct ev5_target *target, struct task_struct *task)
 {
 	return false;
 }
@@ -226,8 +194,10 @@ int ev5_target_add(struct ev5_target *target, struct ev5_rights *rights,
 
 void ev5_target_destroy(struct ev5_target *target)
 {
-	if (target->members)
-		stop_following(target, ARRAY_SIZE(hooks));
+	if (target->members) {
+		ev5_hooks_detach(hooks, ARRAY_SIZE(hooks), target);
+		free_members(target);
+	}
 	if (target->cgroup)
 		put_cgroup(target);
 	put_pid(target->joins_at_exec);

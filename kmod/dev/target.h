@@ -29,7 +29,7 @@ int ev5_target_add(struct ev5_target *target, struct ev5_rights *rights,
 		   const struct ev5prof_target *request);
 void ev5_target_destroy(struct ev5_target *target);
 
-bool ev5_target_has_cgroup_of_current(const struct ev5_target *target);
+bool ev5_target_has_cgroup_of(const struct ev5_target *target, struct task_struct *task);
 
 /* True only if the current task matches, but false may also mean that it takes more to tell. */
 static __always_inline bool ev5_target_plainly_matches(const struct ev5_target *target)
@@ -41,20 +41,19 @@ static __always_inline bool ev5_target_plainly_matches(const struct ev5_target *
 			 test_bit(current->tgid, target->members));
 }
 
-/* @has_task is false for a fed sample, which is in no particular target. */
-static inline bool ev5_target_matches(const struct ev5_target *target, bool has_task)
+/* @task is NULL for a fed sample, which is in no particular target. */
+static inline bool ev5_target_matches(const struct ev5_target *target, struct task_struct *task)
 {
 	/* Pairs with the release in ev5_target_add(). */
 	u32 kind = smp_load_acquire(&target->kind);
 
-	if (!kind || !has_task)
+	if (!kind || !task)
 		return !kind;
 	if (kind == EV5PROF_TARGET_CGROUP)
-		return ev5_target_has_cgroup_of_current(target);
+		return ev5_target_has_cgroup_of(target, task);
 	if (target->alone)
-		return task_tgid(current) == target->alone;
-	return test_bit(kind == EV5PROF_TARGET_PROCESS ? current->tgid : current->pid,
-			target->members);
+		return task_tgid(task) == target->alone;
+	return test_bit(kind == EV5PROF_TARGET_PROCESS ? task->tgid : task->pid, target->members);
 }
 
 #endif

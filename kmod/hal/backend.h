@@ -50,8 +50,10 @@ struct ev5_chip_ops {
  * @stop: undoes a @start that returned EV5PROF_CPU_RUNNING, even if the CPU has
  *        gone offline since. When it returns, no overflow is being served.
  * @state: optional; whether a started counter still runs, or is starved or silent
+ * @hold: on this CPU, with interrupts off and perhaps in the scheduler: of the @changed
+ *        counters, those in @held stand still, and the others go on. It may leave one running.
  * @cpu_changed: optional; runs on a CPU that has come online or is about to go.
- *               It is the one operation that runs without the HAL's mutex.
+ *               These last two run without the HAL's mutex.
  */
 struct ev5_backend {
 	enum ev5prof_backend id;
@@ -64,6 +66,7 @@ struct ev5_backend {
 	int (*start)(unsigned int cpu, unsigned int counter, const struct ev5_offer *offer);
 	void (*stop)(unsigned int cpu, unsigned int counter);
 	enum ev5prof_cpu_state (*state)(unsigned int cpu, unsigned int counter);
+	void (*hold)(unsigned int held, unsigned int changed);
 	void (*cpu_changed)(unsigned int cpu, bool online);
 };
 

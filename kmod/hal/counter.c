@@ -8,6 +8,7 @@
 
 #include "compat.h"
 #include "hal/counter.h"
+#include "hal/gate.h"
 #include "hal/overflow.h"
 
 /* @unplugs is the CPU's count of them when the counter was last started there. */
@@ -26,6 +27,7 @@ DEFINE_MUTEX(ev5_hal_mutex);
 struct ev5_counter ev5_counters[EV5PROF_COUNTERS];
 u64 ev5_passive_clients;
 u64 ev5_paused_clients;
+u64 ev5_following_clients;
 
 static DEFINE_PER_CPU(struct placement, placements[EV5PROF_COUNTERS]);
 static DEFINE_PER_CPU(struct plug, plugs);
@@ -87,6 +89,7 @@ static void stop_on(struct ev5_counter *counter, unsigned int cpu)
 {
 	if (placement_of(counter, cpu)->state != EV5PROF_CPU_RUNNING)
 		return;
+	ev5_gate_fit(cpu, counter->index, false);
 	/* Not the count: an interrupt in flight may be lowering it. */
 	WRITE_ONCE(tally_of(counter, cpu)->reload, 0);
 	ev5_machine.backend->stop(cpu, counter->index);
@@ -122,7 +125,8 @@ static int sync_cpu(struct ev5_counter *counter, unsigned int cpu)
 	struct ev5_tally *tally = tally_of(counter, cpu);
 	u64 listeners = ev5_passive_clients & ~ev5_paused_clients;
 	struct ev5_hold *hold;
-	bool wanted = false;
+	bool wanted = false, persistent = false;
+	int err;
 
 	list_for_each_entry(hold, &counter->holds, link) {
 		u64 client = ev5_client_bit(hold->holder.slot);
@@ -130,6 +134,7 @@ static int sync_cpu(struct ev5_counter *counter, unsigned int cpu)
 		if (test_bit(cpu, hold->cpus) && !(client & ev5_paused_clients)) {
 			listeners |= client;
 			wanted = true;
+			persistent |= !client;
 		}
 	}
 	if (!wanted) {
@@ -138,7 +143,10 @@ static int sync_cpu(struct ev5_counter *counter, unsigned int cpu)
 	}
 	/* Publishes a new client's rings; pairs with ev5_clients_deliver(). */
 	smp_store_release(&tally->listeners, listeners);
-	return wanted ? place_on(counter, cpu) : 0;
+	err = wanted ? place_on(counter, cpu) : 0;
+	ev5_gate_fit(cpu, counter->index, placement_of(counter, cpu)->state == EV5PROF_CPU_RUNNING && !persistent &&
+					  !(listeners & ~ev5_following_clients));
+	return err;
 }
 
 /* Visits every CPU even after an error, and returns the first. */

@@ -46,6 +46,8 @@ extern struct ev5_counter ev5_counters[EV5PROF_COUNTERS];
 extern u64 ev5_passive_clients;
 /* Those that hear none, and whose holds keep nothing running. */
 extern u64 ev5_paused_clients;
+/* Those that need their counters only while their targets run. */
+extern u64 ev5_following_clients;
 
 #define for_each_counter(counter) \
 	for ((counter) = ev5_counters; (counter) < ev5_counters + EV5PROF_COUNTERS; (counter)++)

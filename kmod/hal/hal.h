@@ -3,6 +3,7 @@
 #ifndef EV5_HAL_H
 #define EV5_HAL_H
 
+#include <linux/sched.h>
 #include <linux/uidgid.h>
 
 #include "hal/backend.h"
@@ -21,11 +22,13 @@ struct ev5_caller {
  * @prepare: gives a client somewhere to put samples, before its first hold
  * @tell_source: tells a set of clients that a source has started, stopped or changed
  * @tell_cpu: tells them that a source's state on one CPU has changed
+ * @wanting: those that would take a sample of a task. It is called with interrupts off instead.
  */
 struct ev5_client_ops {
 	int (*prepare)(unsigned int client);
 	void (*tell_source)(u64 clients, struct ev5prof_source_record *record);
 	void (*tell_cpu)(u64 clients, u32 source, unsigned int cpu, enum ev5prof_cpu_state state);
+	u64 (*wanting)(struct task_struct *task);
 };
 
 /* Fixed when the module loads. */
@@ -59,6 +62,8 @@ int ev5_hal_stop(const struct ev5_caller *caller, const struct ev5prof_stop *sto
 int ev5_hal_pause(unsigned int client, bool paused);
 enum ev5prof_cpu_state ev5_hal_cpu_state(u32 source, unsigned int cpu);
 void ev5_hal_listen(unsigned int client);
+/* From now on, the client needs its counters only while its target runs. */
+void ev5_hal_follow(unsigned int client);
 void ev5_hal_forget(unsigned int client);
 
 /* Keeps all sources stopped until the unlock; -EBUSY if one runs. */

@@ -247,6 +247,14 @@ void ev5_hal_listen(unsigned int client)
 	mutex_unlock(&ev5_hal_mutex);
 }
 
+void ev5_hal_follow(unsigned int client)
+{
+	mutex_lock(&ev5_hal_mutex);
+	ev5_following_clients |= ev5_client_bit(client);
+	ev5_counters_sync();
+	mutex_unlock(&ev5_hal_mutex);
+}
+
 /* No new delivery to the client begins after this; wait a grace period for the rest. */
 void ev5_hal_forget(unsigned int client)
 {
@@ -262,5 +270,6 @@ void ev5_hal_forget(unsigned int client)
 			ev5_holds_end(counter, hold, client);
 	}
 	ev5_paused_clients &= ~ev5_client_bit(client);
+	ev5_following_clients &= ~ev5_client_bit(client);
 	mutex_unlock(&ev5_hal_mutex);
 }

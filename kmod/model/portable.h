@@ -11,6 +11,7 @@
 #else
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/cdefs.h>
 
 typedef __u8 u8;
 typedef __u16 u16;

@@ -14,7 +14,7 @@
 #include "sink/user_stack.h"
 #include "sink/walk.h"
 
-#define STACK_FLAGS	(EV5PROF_CONFIG_KERNEL_STACK | EV5_USER_STACK_FLAGS)
+#define STACK_FLAGS	(EV5PROF_CONFIG_KERNEL_STACK | EV5_USER_STACK_FLAGS | EV5PROF_CONFIG_USER_RULES)
 #define RED_ZONE_BYTES	128
 
 static u32 part_size(u32 bytes)
@@ -32,7 +32,9 @@ u32 ev5_sample_max_size(const struct ev5_format *format)
 	if (format->flags & EV5PROF_CONFIG_USER_STACK)
 		size += part_size(EV5_REGISTER_WORDS * sizeof(u64)) + part_size(format->stack_bytes) +
 			part_size(RED_ZONE_BYTES);
-	if (format->flags & EV5_USER_STACK_FLAGS)
+	if (format->flags & (EV5_USER_STACK_FLAGS | EV5PROF_CONFIG_USER_RULES))
+		size += part_size(sizeof(u64));
+	if (format->flags & EV5PROF_CONFIG_USER_RULES)
 		size += part_size(sizeof(u64));
 	if (format->flags & EV5PROF_CONFIG_PROGRAM)
 		size += part_size(sizeof(struct ev5prof_program));
@@ -42,13 +44,6 @@ u32 ev5_sample_max_size(const struct ev5_format *format)
 		size += part_size(EV5_REGISTER_WORDS * sizeof(u64)) +
 			part_size(EV5_FP_REGISTER_WORDS * sizeof(u64));
 	return size;
-}
-
-/* Heads the @length words that follow @at, and returns their end. */
-static u64 *close_part(u64 *at, enum ev5prof_part_type type, u32 length)
-{
-	*(struct ev5prof_part *)at = (struct ev5prof_part){ .type = type, .length = length };
-	return at + 1 + length;
 }
 
 /* Returns the end of the part that it writes after the frames. */
@@ -67,7 +62,7 @@ static __always_inline u64 *write_user_frames(struct ev5_frames *frames, const s
 	}
 	frames->next[1] = walk.link[0];
 	frames->next[2] = walk.link[1];
-	return close_part(frames->next, EV5PROF_PART_LINK, EV5_LINK_WORDS);
+	return ev5_close_part(frames->next, EV5PROF_PART_LINK, EV5_LINK_WORDS);
 }
 
 /* All that ev5_sample_extend() would do for a user-mode sample with no other extras. */
@@ -89,13 +84,13 @@ static u64 *write_user_stack(u64 *at, const struct ev5_format *format, struct pt
 	u32 bytes = format->stack_bytes;
 
 	ev5_arch_read_registers(regs, at + 1);
-	at = close_part(at, EV5PROF_PART_USER_REGISTERS, EV5_REGISTER_WORDS);
+	at = ev5_close_part(at, EV5PROF_PART_USER_REGISTERS, EV5_REGISTER_WORDS);
 	if (EV5_HAS_RED_ZONE && !ev5_is_32bit(regs) &&
 	    ev5_arch_read_user(at + 1, user_stack_pointer(regs) - RED_ZONE_BYTES, RED_ZONE_BYTES))
-		at = close_part(at, EV5PROF_PART_RED_ZONE, RED_ZONE_BYTES / sizeof(u64));
+		at = ev5_close_part(at, EV5PROF_PART_RED_ZONE, RED_ZONE_BYTES / sizeof(u64));
 	if (!ev5_copy_user_stack(at + 1, &bytes, regs))
 		*flags |= EV5PROF_SAMPLE_USER_CUT;
-	return close_part(at, EV5PROF_PART_USER_STACK, bytes / sizeof(u64));
+	return ev5_close_part(at, EV5PROF_PART_USER_STACK, bytes / sizeof(u64));
 }
 
 /* NULL if there are none, or if they may be those of the program before an exec. */
@@ -133,10 +128,29 @@ static noinline u64 *write_values(u64 *at, const struct ev5_format *format,
 	if (!regs)
 		return at;
 	ev5_arch_read_registers(regs, at + 1);
-	at = close_part(at, EV5PROF_PART_REGISTERS, EV5_REGISTER_WORDS);
+	at = ev5_close_part(at, EV5PROF_PART_REGISTERS, EV5_REGISTER_WORDS);
 	if (hit->mode != EV5PROF_MODE_USER || !ev5_arch_read_fp_registers(at + 1))
 		return at;
-	return close_part(at, EV5PROF_PART_FP_REGISTERS, EV5_FP_REGISTER_WORDS);
+	return ev5_close_part(at, EV5PROF_PART_FP_REGISTERS, EV5_FP_REGISTER_WORDS);
+}
+
+/* Returns the end of the parts that follow the user's frames; NULL if a copy is needed, and not allowed. */
+static u64 *write_callers(struct ev5_frames *frames, const struct ev5_format *format, struct pt_regs *regs,
+			  bool in_user_mode, u16 *flags)
+{
+	u64 layout = format->rules ? ev5_layout() : 0, *end = frames->next;
+
+	if (format->rules && (in_user_mode || ev5_arch_can_read_user(user_stack_pointer(regs))))
+		*flags |= ev5_unwind_user_stack(format->rules, layout, frames, regs);
+	if (*flags & EV5PROF_SAMPLE_UNWOUND)
+		return ev5_word_part(frames->next, EV5PROF_PART_LAYOUT, layout);
+	if (format->rules && !(format->flags & EV5PROF_CONFIG_USER_STACK))
+		return NULL;
+	if (format->flags & EV5PROF_CONFIG_USER_FRAMES)
+		end = write_user_frames(frames, format, regs, in_user_mode, flags);
+	if (format->rules)
+		end = ev5_word_part(end, EV5PROF_PART_LAYOUT, layout);
+	return format->flags & EV5PROF_CONFIG_USER_STACK ? write_user_stack(end, format, regs, flags) : end;
 }
 
 static u64 *write_stacks(struct ev5prof_sample *sample, const struct ev5_format *format,
@@ -164,16 +178,10 @@ static u64 *write_stacks(struct ev5prof_sample *sample, const struct ev5_format 
 		*flags |= EV5PROF_SAMPLE_USER_CUT;
 		return user_frames;
 	}
-	end = frames.next;
-	if (format->flags & EV5PROF_CONFIG_USER_FRAMES)
-		end = write_user_frames(&frames, format, regs, regs == hit->regs, flags);
+	end = write_callers(&frames, format, regs, regs == hit->regs, flags);
 	sample->user_depth = frames.next - user_frames;
-	if (format->flags & EV5PROF_CONFIG_USER_STACK)
-		end = write_user_stack(end, format, regs, flags);
-	if (unlikely(hit->skewed) && !in_kernel && format->flags & EV5_USER_STACK_FLAGS) {
-		end[1] = instruction_pointer(regs);
-		end = close_part(end, EV5PROF_PART_LATER_PC, 1);
-	}
+	if (end && unlikely(hit->skewed) && !in_kernel && format->flags & (EV5_USER_STACK_FLAGS | EV5PROF_CONFIG_USER_RULES))
+		end = ev5_word_part(end, EV5PROF_PART_LATER_PC, instruction_pointer(regs));
 	return end;
 }
 
@@ -193,14 +201,13 @@ static noinline u64 *write_program(u64 *at)
 	program->start_stack = mm ? mm->start_stack : 0;
 	memcpy(program->process_name, current->group_leader->comm, sizeof(program->process_name));
 	memcpy(program->thread_name, current->comm, sizeof(program->thread_name));
-	return close_part(at, EV5PROF_PART_PROGRAM, sizeof(*program) / sizeof(u64));
+	return ev5_close_part(at, EV5PROF_PART_PROGRAM, sizeof(*program) / sizeof(u64));
 }
 
 static u64 *write_cgroup(u64 *at)
 {
 #ifdef CONFIG_CGROUPS
-	at[1] = cgroup_id(rcu_dereference_sched(current->cgroups)->dfl_cgrp);
-	at = close_part(at, EV5PROF_PART_CGROUP, 1);
+	at = ev5_word_part(at, EV5PROF_PART_CGROUP, cgroup_id(rcu_dereference_sched(current->cgroups)->dfl_cgrp));
 #endif
 	return at;
 }
@@ -213,7 +220,7 @@ static void write_ids(struct ev5prof_sample *sample, struct pid_namespace *pid_n
 	sample->tid = alive ? task_pid_nr_ns(current, pid_ns) : 0;
 }
 
-/* Completes a sample that ev5_sample_begin() has begun. Returns its size. */
+/* Completes a sample that ev5_sample_begin() has begun. Returns as ev5_sample_write() does. */
 u32 ev5_sample_extend(struct ev5prof_sample *sample, const struct ev5_format *format,
 		      u16 flags, const struct ev5_hit *hit)
 {
@@ -228,6 +235,8 @@ u32 ev5_sample_extend(struct ev5prof_sample *sample, const struct ev5_format *fo
 		if (is_idle_task(current))
 			flags |= EV5PROF_SAMPLE_IDLE;
 		end = write_stacks(sample, format, hit, &flags);
+		if (unlikely(!end))
+			return 0;
 		if (unlikely(format->flags & EV5_VALUES_FLAGS))
 			end = write_values(end, format, hit);
 		if (unlikely(format->flags & EV5PROF_CONFIG_PROGRAM))

@@ -6,12 +6,13 @@
 #include <linux/sched.h>
 
 #include "hal/overflow.h"
+#include "sink/rules.h"
 
 #define EV5_USER_STACK_FLAGS	(EV5PROF_CONFIG_USER_FRAMES | EV5PROF_CONFIG_USER_STACK)
 #define EV5_VALUES_FLAGS	(EV5PROF_CONFIG_USER_VALUES | EV5PROF_CONFIG_KERNEL_VALUES)
 /* These add to a user-mode sample. */
 #define EV5_EXTRA_FLAGS		(EV5_USER_STACK_FLAGS | EV5_VALUES_FLAGS | EV5PROF_CONFIG_PROGRAM | \
-				 EV5PROF_CONFIG_CGROUP)
+				 EV5PROF_CONFIG_CGROUP | EV5PROF_CONFIG_USER_RULES)
 
 /**
  * struct ev5_format - what a client wants in its samples
@@ -19,12 +20,14 @@
  * @max_frames: the most frames besides the PC
  * @stack_bytes: the most user stack to copy
  * @pid_ns: the namespace of its ids; NULL for the initial one
+ * @rules: with EV5PROF_CONFIG_USER_RULES
  */
 struct ev5_format {
 	u32 flags;
 	u32 max_frames;
 	u32 stack_bytes;
 	struct pid_namespace *pid_ns;
+	struct ev5_rules *rules;
 };
 
 u32 ev5_sample_max_size(const struct ev5_format *format);
@@ -32,6 +35,19 @@ u32 ev5_sample_add_user_frames(struct ev5prof_sample *sample, const struct ev5_f
 			       u16 flags, struct pt_regs *regs);
 u32 ev5_sample_extend(struct ev5prof_sample *sample, const struct ev5_format *format,
 		      u16 flags, const struct ev5_hit *hit);
+
+/* Heads the @length words that follow @at, and returns their end. */
+static __always_inline u64 *ev5_close_part(u64 *at, enum ev5prof_part_type type, u32 length)
+{
+	*(struct ev5prof_part *)at = (struct ev5prof_part){ .type = type, .length = length };
+	return at + 1 + length;
+}
+
+static __always_inline u64 *ev5_word_part(u64 *at, enum ev5prof_part_type type, u64 word)
+{
+	at[1] = word;
+	return ev5_close_part(at, type, 1);
+}
 
 /* Whether ev5_sample_begin() makes a whole user-mode sample. */
 static inline bool ev5_format_is_plain(const struct ev5_format *format)
@@ -58,12 +74,33 @@ static __always_inline void ev5_sample_begin(struct ev5prof_sample *sample,
 	sample->user_depth = 0;
 }
 
-/* Needs ev5_sample_max_size() bytes at @sample, and returns how many it used. */
+/* All that ev5_sample_extend() would do for a user-mode sample that the rules unwind, with no other extras; or else zero. */
+static __always_inline u32 ev5_sample_unwind(struct ev5prof_sample *sample, const struct ev5_format *format,
+					     u16 flags, struct pt_regs *regs)
+{
+	struct ev5_frames frames = { sample->frames, sample->frames + format->max_frames };
+	u64 layout = ev5_layout();
+	u32 size;
+
+	flags |= ev5_unwind_user_stack(format->rules, layout, &frames, regs);
+	if (!(flags & EV5PROF_SAMPLE_UNWOUND))
+		return 0;
+	size = (void *)ev5_word_part(frames.next, EV5PROF_PART_LAYOUT, layout) - (void *)sample;
+	sample->user_depth = frames.next - sample->frames;
+	sample->flags = flags;
+	sample->header.size = size;
+	return size;
+}
+
+/*
+ * Needs ev5_sample_max_size() bytes at @sample, and returns how many it used. That is zero if
+ * the format has rules that do not unwind the stack, and allows no copy of it.
+ */
 static __always_inline u32 ev5_sample_write(struct ev5prof_sample *sample,
 					    const struct ev5_format *format,
 					    const struct ev5_tally *tally, const struct ev5_hit *hit)
 {
-	u32 extras = format->flags & EV5_EXTRA_FLAGS;
+	u32 extras = format->flags & EV5_EXTRA_FLAGS, size = 0;
 
 	/* Not even for a moment may a container see the ids outside it. */
 	if (unlikely(format->pid_ns || !hit->regs)) {
@@ -75,7 +112,10 @@ static __always_inline u32 ev5_sample_write(struct ev5prof_sample *sample,
 		return sizeof(*sample);
 	if (hit->mode == EV5PROF_MODE_USER && extras == EV5PROF_CONFIG_USER_FRAMES && !hit->skewed)
 		return ev5_sample_add_user_frames(sample, format, tally->sample_flags, hit->regs);
-	return ev5_sample_extend(sample, format, tally->sample_flags, hit);
+	if (hit->mode == EV5PROF_MODE_USER && (extras & ~EV5_USER_STACK_FLAGS) == EV5PROF_CONFIG_USER_RULES && !hit->skewed &&
+	    current->mm)
+		size = ev5_sample_unwind(sample, format, tally->sample_flags, hit->regs);
+	return size ?: ev5_sample_extend(sample, format, tally->sample_flags, hit);
 }
 
 #endif

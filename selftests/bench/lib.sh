@@ -10,6 +10,8 @@ FLOOR=$(dirname "$EV5PROF_KO")/selftests/bench/floor/floor.ko
 CLOCK_MHZ=2000 PERIOD=98304 SOURCE=time@98us PERF_EVENT=cpu-clock
 FORMAT='%-40s %9s %11s %9s %10s\n'
 WORKLOAD=("$TIMED" 3000)
+# Empty for the command alone.
+TARGET=(-a)
 
 calculate() {
 	awk "BEGIN { printf \"$1\", $2 }"
@@ -54,18 +56,18 @@ perf_samples() {
 with_perf() {
 	local taken
 
-	taken=$(perf record -B -N --no-bpf-event -a -e $PERF_EVENT -c $PERIOD -o perf.data "$@" \
+	taken=$(perf record -B -N --no-bpf-event "${TARGET[@]}" -e $PERF_EVENT -c $PERIOD -o perf.data "$@" \
 		-- "${WORKLOAD[@]}" 2>log)
-	row "perf record $*" "$taken" "$(calculate %.1f "$(stat -c %s perf.data) / $(perf_samples)")" peer
+	row "$(xargs <<<"perf record ${TARGET[*]} $*")" "$taken" "$(calculate %.1f "$(stat -c %s perf.data) / $(perf_samples)")" peer
 }
 
 # shellcheck disable=SC2120
 with_ev5prof() {
 	local taken
 
-	taken=$(ev5prof record -a -s $SOURCE "$@" -- "${WORKLOAD[@]}" 2>log)
+	taken=$(ev5prof record "${TARGET[@]}" -s $SOURCE "$@" -- "${WORKLOAD[@]}" 2>log)
 	grep -qE '^ev5prof: [0-9]+ samples, 0 lost[;,]' log || cat log
-	row "ev5prof record $*" "$taken" \
+	row "$(xargs <<<"ev5prof record ${TARGET[*]} $*")" "$taken" \
 		"$(calculate %.2f "$(stat -c %s ev5prof.data) / $(awk 'END { print $2 }' log)")"
 }
 

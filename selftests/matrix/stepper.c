@@ -28,7 +28,7 @@ struct call {
 
 static pid_t child;
 static DECLARE_ARRAY(struct call) calls;
-static struct { size_t whole, marked, wrong, as_libunwind; } counts;
+static struct { size_t whole, marked, wrong, as_libunwind, compiled; } counts;
 
 static struct ev5_binary *open_mapped(struct ev5_producer *producer, const struct ev5_change *map, const char *path, u32 relative)
 {
@@ -96,9 +96,32 @@ static bool has_only_true_callers(const struct ev5_unwinder *unwinder, size_t *l
 	return true;
 }
 
+/* The compiled rules, which the module goes by, must give what libdw does. */
+static bool unwind_both_ways(struct ev5_unwinder *unwinder, const struct ev5_process *process, const struct ev5prof_sample *sample, u64 pc)
+{
+	static struct ev5_caller slow[DEPTH];
+	size_t count, rules;
+	bool is_whole, is_same;
+
+	unwinder->spurns_blocks = true;
+	is_whole = ev5_unwind(unwinder, process, sample, pc);
+	count = unwinder->callers.count;
+	memcpy(slow, unwinder->callers.at, count * sizeof(*slow));
+	unwinder->spurns_blocks = false;
+	rules = unwinder->slow_walks;
+	is_same = ev5_unwind(unwinder, process, sample, pc) == is_whole && unwinder->callers.count == count;
+	for (size_t i = 0; is_same && i < count; i++)
+		is_same = slow[i].address == unwinder->callers.at[i].address;
+	counts.compiled += rules == unwinder->slow_walks;
+	counts.wrong += !is_same;
+	if (!is_same)
+		fprintf(stderr, "wrong by the compiled rules at 0x%llx\n", pc);
+	return is_whole;
+}
+
 static void judge(struct ev5_unwinder *unwinder, const struct ev5_process *process, const struct user_regs_struct *registers, u64 top)
 {
-	bool is_whole = ev5_unwind(unwinder, process, take_sample(registers, top), registers->rip), has_gap = false;
+	bool is_whole = unwind_both_ways(unwinder, process, take_sample(registers, top), registers->rip), has_gap = false;
 	size_t left;
 	bool is_true = has_only_true_callers(unwinder, &left, &has_gap), agrees = libunwind_agrees(unwinder);
 	const struct ev5_area *area = ev5_process_area(process, registers->rip);
@@ -200,6 +223,7 @@ int main(int argc, char **argv)
 			ev5_tasks_apply(&tasks, &(struct ev5_change){ .kind = EV5_CHANGE_FOUND, .pid = child });
 		judge(&unwinder, ev5_tasks_process(&tasks, child), &now, top);
 	}
-	printf("{ \"whole\": %zu, \"as_libunwind\": %zu, \"marked\": %zu, \"wrong\": %zu }\n", counts.whole, counts.as_libunwind, counts.marked, counts.wrong);
+	printf("{ \"whole\": %zu, \"as_libunwind\": %zu, \"marked\": %zu, \"wrong\": %zu, \"compiled\": %zu }\n",
+	       counts.whole, counts.as_libunwind, counts.marked, counts.wrong, counts.compiled);
 	return 0;
 }

@@ -57,7 +57,7 @@ test_changes_are_noticed() {
 	local change
 
 	needs gcc
-	for change in 's/__u16 kernel_depth/__u8 kernel_depth/' 's/TYPE, 9,/TYPE, 11,/' \
+	for change in 's/__u16 kernel_depth/__u8 kernel_depth/' 's/TYPE, 9,/TYPE, 12,/' \
 		's/EV5PROF_MUTED,/EV5PROF_MUTED = 5,/' 's/"EV5PRAW"/"EV6PRAW"/' \
 		's/__u32 mux1/__u32 muxA/; s/__u32 mux2/__u32 mux1/; s/muxA/mux2/'; do
 		sed "$change" "$HEADER" >changed.h

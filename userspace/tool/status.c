@@ -48,6 +48,8 @@ static void print_json(struct ev5_device *device, const struct ev5prof_query *ru
 	ev5_json_flag(json, "fold", info->flags & EV5PROF_INFO_FOLD);
 	ev5_json_text(json, "feed", feed_name(info));
 	ev5_json_count(json, "clients", info->clients - 1);
+	ev5_json_count(json, "rule_bytes", info->rule_bytes);
+	ev5_json_count(json, "max_rule_bytes", info->max_rule_bytes);
 	sources = ev5_json_array(json, "running");
 	for (int i = 0; i < count; i++) {
 		struct json_object *source = ev5_json_item(sources);
@@ -66,6 +68,9 @@ static void print_text(struct ev5_device *device, const struct ev5prof_query *ru
 	printf("Back end %s, a cycle of %u ps, fold=%d, feed=%s, %u other clients\n",
 	       ev5_backend_name(info->backend), info->cycle_ps, !!(info->flags & EV5PROF_INFO_FOLD),
 	       feed_name(info), info->clients - 1);
+	if (info->rule_bytes)
+		printf("Unwind rules take %s, and at most %s for each client\n", ev5_size_words(info->rule_bytes).text,
+		       ev5_size_words(info->max_rule_bytes).text);
 	ev5_grid_titles(&grid, count ? "Counter,Source,Interval,Jitter,CPUs,Held by" :
 				       "All counters are idle.");
 	for (const struct ev5prof_query *query = running; query < running + count; query++) {

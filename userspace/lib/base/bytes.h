@@ -108,6 +108,14 @@ static inline u64 ev5_take_number(struct ev5_cursor *cursor)
 	return 0;
 }
 
+static inline u64 ev5_take_signed(struct ev5_cursor *cursor)
+{
+	const u8 *start = cursor->next;
+	u64 number = ev5_take_number(cursor), bits = 7 * (cursor->next - start);
+
+	return bits && bits < 64 && number >> (bits - 1) ? number - (1ULL << bits) : number;
+}
+
 /* What follows the first @offset bytes. */
 static inline struct ev5_cursor ev5_from(struct ev5_cursor cursor, u64 offset)
 {

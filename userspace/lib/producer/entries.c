@@ -49,7 +49,7 @@ static void fetch_spills_and_changes(struct ev5_client *client)
 	ev5_each(ring, &client->rings.cpus) {
 		ev5_ring_refresh(ring);
 		for (; (record = ev5_ring_peek(ring)); ring->tail += record->size)
-			if (record->type == EV5PROF_RECORD_ENTRY)
+			if (record->type == EV5PROF_RECORD_ENTRY || record->type == EV5PROF_RECORD_SAMPLE)
 				ev5_bytes_add(&client->backlog.records, record, record->size);
 		ev5_ring_release(ring);
 	}

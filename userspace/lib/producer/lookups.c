@@ -2,6 +2,7 @@
 /* What the resolver can ask about the running machine. */
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
@@ -158,6 +159,11 @@ static u64 *set_ranges(struct ev5_producer *producer, const struct ev5_counted_r
 	return ev5_device_ranges(&client->device, flags, ranges, count, &bytes) ? NULL : map_counters(client, bytes);
 }
 
+static int upload(struct ev5_producer *producer, const struct ev5prof_rules *rules)
+{
+	return ioctl(ev5_client_of(producer)->device.fd, EV5PROF_IOC_RULES, rules);
+}
+
 static void drain_changes(struct ev5_producer *producer)
 {
 	ev5_sideband_read(&ev5_client_of(producer)->sideband);
@@ -175,5 +181,5 @@ static bool holds_change(const struct ev5_producer *producer, u32 pid)
 
 const struct ev5_lookups ev5_client_lookups = {
 	ev5_proc_describe, ev5_proc_describe_program, open_mapped, ev5_proc_describe_cgroups, is_gone, open_jit_folder,
-	open_jitdump, has_code, date_of, set_ranges, drain_changes, holds_change,
+	open_jitdump, has_code, date_of, set_ranges, upload, drain_changes, holds_change,
 };

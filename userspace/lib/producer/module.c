@@ -72,10 +72,12 @@ static int choose_sinks(struct ev5_client *client)
 	struct ev5_producer *producer = &client->producer;
 	struct ev5prof_config *config = &producer->config;
 
-	/* Stacks that are whole for any code are unwound here, so the module counts none. */
-	if ((config->flags & EV5_STACK_FLAGS) == EV5_STACKS_AUTO && producer->aggregates)
-		config->table_bytes = 0;
-	if (producer->aggregates && !(config->flags & (EV5PROF_CONFIG_USER_STACK | EV5_VALUES_FLAGS)))
+	/* One that was loaded before an upgrade has neither. */
+	if (client->device.info.max_rule_bytes)
+		config->flags |= ((config->flags & EV5_STACK_FLAGS) == EV5_STACKS_AUTO ? EV5PROF_CONFIG_USER_RULES : 0) |
+				 (client->target.kind != EV5_TARGET_ALL ? EV5PROF_CONFIG_FOLLOW : 0);
+	if (producer->aggregates && !(config->flags & EV5_VALUES_FLAGS) &&
+	    (config->flags & EV5PROF_CONFIG_USER_RULES || !(config->flags & EV5PROF_CONFIG_USER_STACK)))
 		config->flags |= EV5PROF_CONFIG_TABLE;
 	else if (config->table_bytes)
 		return ev5_misuse_as(EV5_NEEDLESS_TABLE, "these samples are not counted in a table");

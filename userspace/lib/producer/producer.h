@@ -57,6 +57,8 @@ struct ev5_lookups {
 	u64 (*date_of)(const struct ev5_producer *producer, u64 time, u64 stamp);
 	/* Adds or removes a zoom's ranges. Returns all counters, which may have moved, or NULL. */
 	u64 *(*set_ranges)(struct ev5_producer *producer, const struct ev5_counted_range *range, u32 flags);
+	/* Gives the module unwind rules. It leaves only errno if it fails. */
+	int (*upload)(struct ev5_producer *producer, const struct ev5prof_rules *rules);
 	/* Previews the changes so far. */
 	void (*drain_changes)(struct ev5_producer *producer);
 	/* Whether a change of the process, or for zero of any, has been previewed and not yet given. */

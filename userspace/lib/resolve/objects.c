@@ -17,6 +17,7 @@ static struct ev5_mapped *create(struct ev5_objects *objects, enum ev5_object_ki
 	mapped = ev5_alloc(1, sizeof(*mapped));
 	*ev5_push(&objects->all) = mapped;
 	mapped->kind = kind;
+	mapped->serial = ++objects->serials;
 	mapped->needed_ns = objects->now;
 	mapped->jit.directory = -1;
 	mapped->path = ev5_copy(path);

@@ -21,6 +21,12 @@ struct ev5_mapped {
 	/* It may be at rest; see ev5_objects_binary(). */
 	struct ev5_binary *binary;
 	struct ev5_jit jit;
+	/* No other has had it. */
+	u64 serial;
+	/* Its blocks among the module's rules, as of that generation of the uploads. */
+	u64 placed;
+	u64 first_block;
+	u64 blocks;
 };
 
 /* Valid with @profile, @producer and @images.profile set. */
@@ -33,6 +39,7 @@ struct ev5_objects {
 	struct ev5_images images;
 	struct ev5_shelf shelf;
 	size_t jit_descriptors;
+	u64 serials;
 	/* The time of the last marks. */
 	u64 now;
 	struct ev5_mapped *special[EV5_OBJECT_AMBIGUOUS + 1];

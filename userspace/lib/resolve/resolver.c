@@ -174,10 +174,15 @@ static void take_records(struct ev5_consumer *consumer, struct ev5_batch *batch)
 
 static void take_change(struct ev5_consumer *consumer, const struct ev5_change *change)
 {
+	struct ev5_resolver *resolver = resolver_of(consumer);
+	const struct ev5_process *process;
+
 	if (change->kind == EV5_CHANGE_CGROUP)
-		ev5_cgroups_learn(&resolver_of(consumer)->cgroups, change);
-	else
-		ev5_tasks_apply(&resolver_of(consumer)->tasks, change);
+		return ev5_cgroups_learn(&resolver->cgroups, change);
+	ev5_tasks_apply(&resolver->tasks, change);
+	process = resolver->uploads && change->kind == EV5_CHANGE_MAP ? ev5_tasks_process(&resolver->tasks, change->pid) : NULL;
+	if (process && process->last_replaced == change->time)
+		ev5_uploads_take_replacement(resolver->uploads, process);
 }
 
 /* A file is opened at once, while it can be. */
@@ -237,6 +242,7 @@ void ev5_resolver_free(struct ev5_resolver *resolver)
 		free(lane->run.samples);
 	free(resolver->lanes.at);
 	ev5_zoom_free(resolver->zoom);
+	ev5_uploads_free(resolver->uploads);
 	ev5_tasks_free(&resolver->tasks);
 	ev5_cgroups_free(&resolver->cgroups);
 	ev5_objects_free(&resolver->objects);
@@ -286,6 +292,12 @@ void ev5_resolver_begin_profile(struct ev5_resolver *resolver)
 	else if (resolver->producer->config.flags & EV5PROF_CONFIG_CGROUP)
 		ev5_cgroups_find(&resolver->cgroups);
 	ev5_stacks_init(&resolver->stacks, &resolver->tasks, &resolver->cgroups);
+	if (!resolver->uploads && resolver->producer->config.flags & EV5PROF_CONFIG_USER_RULES) {
+		resolver->uploads = ev5_alloc(1, sizeof(*resolver->uploads));
+		resolver->uploads->producer = resolver->producer;
+		resolver->uploads->generation = 1;
+	}
+	resolver->stacks.unwinder.uploads = resolver->uploads;
 	if (resolver->producer->aggregates)
 		ev5_reserve_unset(&resolver->profile->buckets, FIRST_BUCKETS);
 	if (resolver->producer->config.flags & EV5_VALUES_FLAGS)

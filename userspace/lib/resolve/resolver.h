@@ -35,6 +35,8 @@ struct ev5_resolver {
 	struct ev5_stacks stacks;
 	struct ev5_zoom *zoom;
 	struct ev5_values *values;
+	/* NULL unless the module unwinds. */
+	struct ev5_uploads *uploads;
 	/* A lane for each counter: first for the samples of no CPU, and then for each CPU. */
 	DECLARE_ARRAY(struct ev5_lane) lanes;
 	/* The objects that the last sweep left. */

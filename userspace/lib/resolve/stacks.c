@@ -260,7 +260,10 @@ static __noinline u32 callers_by_tables(struct ev5_stacks *stacks, struct ev5_pr
 {
 	struct ev5_unwinder *unwinder = &stacks->unwinder;
 	u32 node = ev5_unwind(unwinder, process, sample, pc) ? 0 : cut_root(stacks);
+	const struct ev5prof_part *layout = unwinder->uploads ? ev5_sample_part(sample, EV5PROF_PART_LAYOUT) : NULL;
 
+	if (layout)
+		ev5_uploads_take_copy(unwinder->uploads, process, layout->words[0], sample->header.time);
 	for (size_t depth = unwinder->callers.count; depth--;) {
 		const struct ev5_caller *caller = &unwinder->callers.at[depth];
 
@@ -269,6 +272,19 @@ static __noinline u32 callers_by_tables(struct ev5_stacks *stacks, struct ev5_pr
 			node = mark_chain(stacks, node, EV5_CHAIN_SKIPS);
 	}
 	return node;
+}
+
+/* The layout is the first part of such a sample. */
+static inline u32 callers_by_module(struct ev5_stacks *stacks, struct ev5_process *process,
+				    const struct ev5prof_sample *sample, u64 pc)
+{
+	size_t first = sample->mode != EV5PROF_MODE_USER, count = sample->user_depth - first;
+	const u64 *callers = sample->frames + sample->kernel_depth + first;
+	size_t sure = ev5_uploads_trust(stacks->unwinder.uploads, process, callers[count + 1], stacks->last_ns ?: sample->header.time,
+					pc, callers, count);
+	bool is_cut = sure != SIZE_MAX || sample->flags & EV5PROF_SAMPLE_USER_CUT;
+
+	return follow_returns(stacks, process, is_cut ? cut_root(stacks) : 0, callers, ev5_min(count, sure));
 }
 
 /* A precise sample's stack is that of a later instruction than its own. */
@@ -284,7 +300,9 @@ static inline u32 user_stack(struct ev5_stacks *stacks, struct ev5_process *proc
 {
 	u32 node = 0;
 
-	if (stacks->user_stacks == EV5PROF_CONFIG_USER_FRAMES)
+	if (sample->flags & EV5PROF_SAMPLE_UNWOUND)
+		node = callers_by_module(stacks, process, sample, pc_of_stack(stacks, sample, pc));
+	else if (stacks->user_stacks == EV5PROF_CONFIG_USER_FRAMES)
 		node = callers_by_frames(stacks, process, sample, pc_of_stack(stacks, sample, pc));
 	else if (stacks->user_stacks)
 		node = callers_by_tables(stacks, process, sample, pc_of_stack(stacks, sample, pc));

@@ -35,6 +35,10 @@ struct ev5_process {
 	/* The last round of marks that has visited it. */
 	u64 marked;
 	struct ev5_mapped *anonymous;
+	/* As of its last sample; and the last map of the module's that was true of it, at that epoch. */
+	u64 layout;
+	u32 agreed_version;
+	u32 agreed_epoch;
 	/* Whether it has mapped code that is of no file. */
 	bool has_jit;
 };

@@ -223,6 +223,47 @@ static bool unwind_copy(struct walk *walk, size_t room, bool whole_copy)
 	}
 }
 
+static struct ev5prof_rule compiled_rule(struct ev5_unwinder *unwinder, const struct ev5_process *process, u64 pc)
+{
+	const struct ev5_area *area = ev5_process_area(process, pc);
+	struct ev5_binary *binary = binary_of(process, area);
+	u64 offset = binary ? pc - area->start + area->offset : 0;
+	struct ev5_rule_block *block = binary ? ev5_binary_block(binary, offset) : NULL;
+
+	if (!block && binary && ev5_objects_binary(unwinder->objects, area->object))
+		block = ev5_binary_compile(binary, offset, unwinder->arch);
+	if (!block)
+		return (struct ev5prof_rule){};
+	if (unwinder->uploads)
+		ev5_uploads_use_block(unwinder->uploads, area->object, offset, block);
+	return ev5_rule_for(block->rules.at, block->rules.count, offset);
+}
+
+/* As the module would. It keeps no other registers than these, so if it fails the whole is done anew. */
+static bool unwind_by_blocks(struct ev5_unwinder *unwinder, const struct ev5_process *process, const struct ev5_frame *frame, size_t room)
+{
+	const struct ev5_abi *abi = frame->abi;
+	u64 pc = frame->pc, sp = frame->registers[abi->sp], fp = frame->registers[abi->fp];
+
+	for (bool interrupted = true;; interrupted = false) {
+		struct ev5prof_rule rule = compiled_rule(unwinder, process, pc - !interrupted);
+		u64 below = sp;
+
+		if (rule.kind < EV5PROF_RULE_FROM_SP)
+			return rule.kind == EV5PROF_RULE_OUTERMOST;
+		sp = ev5_rule_caller_sp(&rule, sp, fp);
+		pc = frame->registers[abi->return_address];
+		if (sp < below + !interrupted || unwinder->callers.count >= room ||
+		    (rule.return_slot ? !ev5_frame_read(frame, ev5_rule_return_slot(&rule, sp), &pc) : !interrupted) ||
+		    (rule.fp_slot && !ev5_frame_read(frame, ev5_rule_fp_slot(&rule, sp), &fp)))
+			return false;
+		pc &= unwinder->arch->code_mask;
+		if (!pc)
+			return true;
+		*ev5_push(&unwinder->callers) = (struct ev5_caller){ pc, EV5_AFTER_CALL };
+	}
+}
+
 static void load_frame(struct ev5_frame *frame, const struct ev5prof_sample *sample,
 		       const struct ev5prof_part *registers, const struct ev5prof_part *stack)
 {
@@ -289,6 +330,10 @@ bool ev5_unwind(struct ev5_unwinder *unwinder, const struct ev5_process *process
 	if (!registers || !stack || registers->length < unwinder->arch->abi.registers)
 		return whole;
 	load_frame(&frame, sample, registers, stack);
+	if (frame.abi == &unwinder->arch->abi && !unwinder->spurns_blocks && unwind_by_blocks(unwinder, process, &frame, room))
+		return true;
+	unwinder->callers.count = 0;
+	unwinder->slow_walks++;
 	/* The flag also tells of the frame pointers, if the module has followed them too. */
 	whole |= frame.stack_bytes < unwinder->stack_bytes;
 	first_record = frame.registers[frame.abi->fp];

@@ -3,7 +3,7 @@
 #ifndef EV5_UNWIND_H
 #define EV5_UNWIND_H
 
-#include "resolve/tasks.h"
+#include "resolve/uploads.h"
 #include "symbols/cfi.h"
 
 struct ev5_caller {
@@ -26,6 +26,12 @@ struct ev5_unwinder {
 	struct ev5_map framings;
 	/* The same to one more than whether a call comes before it. */
 	struct ev5_map returns;
+	/* Optional; hears of each block of rules that is used. */
+	struct ev5_uploads *uploads;
+	/* Goes by libdw alone, which is slow. */
+	bool spurns_blocks;
+	/* How often it has had to. */
+	size_t slow_walks;
 	/* The last sample's, innermost first. */
 	DECLARE_ARRAY(struct ev5_caller) callers;
 };

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "symbols/lines.h"
+#include "symbols/rule_blocks.h"
 #include "symbols/sections.h"
 #include "symbols/shelf.h"
 #include "symbols/symtab.h"
@@ -114,6 +115,7 @@ void ev5_binary_shut(struct ev5_binary *binary)
 		dwarf_cfi_end(binary->cfi);
 	ev5_sections_free(binary->sections);
 	free(binary->go);
+	free(binary->frame_index);
 	if (binary->functions)
 		ev5_symtab_free(binary->functions);
 	free(binary->functions);
@@ -144,6 +146,7 @@ bool ev5_binary_reopen(struct ev5_binary *binary, int fd, bool is_copy)
 
 static void destroy(struct ev5_binary *binary)
 {
+	ev5_binary_free_blocks(binary);
 	free(binary->segments.at);
 	free(binary->path);
 	free(binary);
@@ -167,15 +170,21 @@ bool ev5_binary_was_touched(const struct ev5_binary *binary)
 	       ((u64)status.st_size != binary->size || modified_ns(&status) != binary->modified);
 }
 
+const struct ev5_load *ev5_binary_segment(const struct ev5_binary *binary, u64 offset)
+{
+	ev5_each(segment, &binary->segments)
+		if (offset - segment->offset < segment->size)
+			return segment;
+	return NULL;
+}
+
 bool ev5_binary_address(const struct ev5_binary *binary, u64 offset, u64 *address)
 {
-	ev5_each(segment, &binary->segments) {
-		if (offset - segment->offset < segment->size) {
-			*address = offset - segment->offset + segment->address;
-			return true;
-		}
-	}
-	return false;
+	const struct ev5_load *segment = ev5_binary_segment(binary, offset);
+
+	if (segment)
+		*address = offset - segment->offset + segment->address;
+	return segment;
 }
 
 size_t ev5_binary_read(const struct ev5_binary *binary, u64 address, void *bytes, size_t count)

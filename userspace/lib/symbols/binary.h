@@ -12,8 +12,10 @@
 
 #define EV5_BUILD_ID_TEXT	129
 
+struct ev5_frame_index;
 struct ev5_go_table;
 struct ev5_line_index;
+struct ev5_rule_block;
 struct ev5_sections;
 struct ev5_shelf;
 struct ev5_symtab;
@@ -54,8 +56,10 @@ struct ev5_binary {
 
 	/* The rest is found when first needed. */
 	struct ev5_binary *debug;
+	DECLARE_ARRAY(struct ev5_rule_block *) blocks;
 	/* From here on, all goes when it is shut. */
 	struct ev5_sections *sections;
+	struct ev5_frame_index *frame_index;
 	Dwarf_CFI *cfi;
 	Dwarf_CFI *debug_frame;
 	struct ev5_go_table *go;
@@ -84,6 +88,8 @@ bool ev5_binary_reopen(struct ev5_binary *binary, int fd, bool is_copy);
 
 /* Whether the file has been written to since it was opened. */
 bool ev5_binary_was_touched(const struct ev5_binary *binary);
+/* The one that has that byte of the file, or NULL. */
+const struct ev5_load *ev5_binary_segment(const struct ev5_binary *binary, u64 offset);
 bool ev5_binary_address(const struct ev5_binary *binary, u64 offset, u64 *address);
 /* Returns how many bytes there were at that link-time address. */
 size_t ev5_binary_read(const struct ev5_binary *binary, u64 address, void *bytes, size_t count);

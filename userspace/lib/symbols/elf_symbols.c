@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Functions from .symtab, .dynsym, a debug file, MiniDebugInfo, Go's table and .eh_frame. */
-#include <dwarf.h>
 #include <lzma.h>
 
 #include "symbols/code_walk.h"
 #include "symbols/demangle.h"
 #include "symbols/go.h"
+#include "symbols/rule_blocks.h"
 #include "symbols/sections.h"
 
 #define MAX_MINI_DEBUG_BYTES	(256U << 20)
@@ -114,47 +114,16 @@ static void add_mini_debug_info(struct loader *loader, Elf *elf)
 	}
 }
 
-/* The encoding that compilers use. A CIE gives it last, or just before a flag. */
-static bool has_relative_addresses(const unsigned char *ident, Elf_Data *data, Dwarf_Off offset, bool *is_signal_frame)
-{
-	const char *letter;
-	Dwarf_CFI_Entry entry;
-	Dwarf_Off next;
-
-	if (dwarf_next_cfi(ident, data, true, offset, &next, &entry) || !dwarf_cfi_cie_p(&entry))
-		return false;
-	*is_signal_frame = strchr(entry.cie.augmentation, 'S');
-	letter = strchr(entry.cie.augmentation, 'R');
-	return letter && !strpbrk(letter, "LP") && entry.cie.augmentation_data_size &&
-	       entry.cie.augmentation_data[entry.cie.augmentation_data_size - 1] ==
-	       (DW_EH_PE_pcrel | DW_EH_PE_sdata4);
-}
-
 /* These bound the symbols that have no size, and gather a stripped function's samples. */
 static void add_unwind_ranges(struct ev5_symtab *symtab, struct ev5_binary *binary)
 {
-	const unsigned char *ident = (const void *)elf_getident(binary->elf, NULL);
-	GElf_Shdr header;
-	Elf_Scn *section = ev5_elf_section(binary->elf, ".eh_frame", &header);
-	Elf_Data *data = ev5_elf_data(section);
-	Dwarf_CFI_Entry entry;
-	Dwarf_Off at = 0;
+	struct ev5_eh_frame frames = ev5_binary_eh_frame(binary);
+	struct ev5_frame_entry entry = {};
 
-	if (!section || !data || !ident || ident[EI_DATA] != ELFDATA2LSB)
-		return;
-	while (!dwarf_next_cfi(ident, data, true, at, &at, &entry)) {
-		int32_t words[2];
-		bool is_signal_frame;
-		u64 start;
-
-		if (dwarf_cfi_cie_p(&entry) || entry.fde.start + sizeof(words) > entry.fde.end ||
-		    !has_relative_addresses(ident, data, entry.fde.CIE_pointer, &is_signal_frame))
-			continue;
-		memcpy(words, entry.fde.start, sizeof(words));
-		start = header.sh_addr + (entry.fde.start - (const u8 *)data->d_buf) + words[0];
-		if (words[1] > 0)
-			ev5_symtab_add(symtab, start, start + words[1], is_signal_frame && words[1] < 16 ? SIGNAL_FRAME : NULL);
-	}
+	for (size_t offset = 0; offset != SIZE_MAX;)
+		if (ev5_frame_entry_read(&frames, &offset, &entry))
+			ev5_symtab_add(symtab, entry.start, entry.end,
+				       entry.class.is_signal_frame && entry.end - entry.start < 16 ? SIGNAL_FRAME : NULL);
 }
 
 /* GNU ld cannot, and leaves no word of itself. */

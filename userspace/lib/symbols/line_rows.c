@@ -82,14 +82,6 @@ static void run_extended(struct machine *machine, struct ev5_cursor body)
 		machine->now.address = ev5_take_fixed(&body, ev5_min(ev5_left(body), sizeof(u64)));
 }
 
-static u64 take_signed(struct ev5_cursor *cursor)
-{
-	const u8 *start = cursor->next;
-	u64 number = ev5_take_number(cursor), bits = 7 * (cursor->next - start);
-
-	return bits && bits < 64 && number >> (bits - 1) ? number - (1ULL << bits) : number;
-}
-
 static void run_standard(struct machine *machine, u8 opcode, struct ev5_cursor *code)
 {
 	switch (opcode) {
@@ -101,7 +93,7 @@ static void run_standard(struct machine *machine, u8 opcode, struct ev5_cursor *
 		machine->now.address += ev5_take_number(code) * machine->instruction_bytes;
 		return;
 	case DW_LNS_advance_line:
-		machine->now.line += take_signed(code);
+		machine->now.line += ev5_take_signed(code);
 		return;
 	case DW_LNS_set_file:
 		machine->now.file = ev5_take_number(code);
