@@ -18,7 +18,7 @@ LDLIBS += -pthread
 
 TEST_GEN_PROGS := $(basename $(notdir $(wildcard device/*.c)))
 TEST_PROGS := $(filter-out tool/lib.sh tool/assert.sh tool/witness.sh,$(wildcard tool/*.sh))
-TEST_GEN_FILES := ktap_helpers.sh shares shares-fixed shares-nofp lockstep family loader \
+TEST_GEN_FILES := ktap_helpers.sh shares shares-fixed shares-nofp lockstep family loader mover \
 	frames calls jit lines timed stopwatch pingpong split napper mapper first.so second.so
 LINKERS := bfd lld mold
 ifeq ($(TEST_ARCH),x86_64)
@@ -44,7 +44,7 @@ $(OUTPUT)/%: workloads/%.c workloads/spin.h
 	$(WORKLOAD)
 
 $(OUTPUT)/first.so $(OUTPUT)/second.so: $(OUTPUT)/%.so: workloads/plugin.c workloads/spin.h
-	$(WORKLOAD) -shared -fPIC -DNAME=in_$*
+	$(WORKLOAD) -shared -fPIC -fomit-frame-pointer -DNAME=in_$* -DFRAME=$(if $(filter first,$*),16,80)
 
 # The second is at the same addresses as the first, so an exec can confuse them.
 $(OUTPUT)/family: CFLAGS += -no-pie

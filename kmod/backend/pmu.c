@@ -326,6 +326,20 @@ static bool can_be_held(const struct pmu_counter *counter)
 	       event->state == PERF_EVENT_STATE_ACTIVE && event->hw.interrupts != PERF_THROTTLED && !counter->stop.pending;
 }
 
+static void hold_still(struct pmu_counter *counter, struct perf_event *event)
+{
+	s64 left;
+
+	event->pmu->stop(event, PERF_EF_UPDATE);
+	if (counter->class != CLOCK)
+		return;
+	/* A clock counts a little longer than its timer runs, which would add up to lateness. */
+	left = local64_read(&event->hw.period_left);
+	counter->accounted = local64_read(&event->count) + max(left, 0LL) - counter->under_way.length;
+	/* perf would put an overdue sample off by 10 us, and so into other code. */
+	local64_set(&event->hw.period_left, max(left, 1LL));
+}
+
 /* perf starts a held event again whenever it schedules it anew, so the driver's word counts. */
 static void switch_event(struct pmu_counter *counter, bool held)
 {
@@ -338,7 +352,7 @@ static void switch_event(struct pmu_counter *counter, bool held)
 		return;
 	counter->is_held = held && !is_stopped;
 	if (counter->is_held)
-		event->pmu->stop(event, PERF_EF_UPDATE);
+		hold_still(counter, event);
 	else if (was_held && is_stopped)
 		event->pmu->start(event, PERF_EF_RELOAD);
 	/* Only the tick clears perf's count, and a CPU that is mostly idle may have none. */

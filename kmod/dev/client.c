@@ -24,9 +24,14 @@ static bool has_data(struct ev5_client *client, u64 least)
 {
 	unsigned int cpu;
 
-	for_each_possible_cpu(cpu)
-		if (ev5_ring_used(&per_cpu_ptr(client->cpus, cpu)->ring) >= least)
+	for_each_possible_cpu(cpu) {
+		const struct ev5_client_cpu *there = per_cpu_ptr(client->cpus, cpu);
+		u64 after_urgent = READ_ONCE(there->ring.head) - READ_ONCE(there->urgent_head);
+		u64 used = ev5_ring_used(&there->ring);
+
+		if (used >= least || (READ_ONCE(there->urgent_head) && used > after_urgent))
 			return true;
+	}
 	return ev5_ring_used(&client->notices);
 }
 

@@ -28,8 +28,11 @@ struct ev5_ledger {
 	bool untold;
 };
 
+/* The reader is wanted for as long as it has not come to @urgent_head, whatever the watermark. */
 struct ev5_client_cpu {
 	struct ev5_ring ring;
+	u64 urgent_head;
+	u64 copies;
 	struct ev5_table table;
 	struct ev5_ledger ledgers[EV5_SOURCE_SLOTS];
 };
@@ -42,7 +45,7 @@ struct ev5_client_cpu {
  * @takes_plain: it may see all, and now wants user-mode samples in its ring, with nothing added
  * @has_ranges: it has had ranges, or wants no other samples
  * @format: what goes into its samples
- * @counted_format: the same for those in its table, which have no copy of a stack
+ * @first_format: what is tried first: the same, but with no copy of a stack if there are rules
  * @longest_sample: in the table
  * @room_needed: by the longest in a ring, and a report of counts before it
  * @table_side: the log of each table in which samples are counted
@@ -74,7 +77,7 @@ struct ev5_client {
 	bool takes_plain;
 	bool has_ranges;
 	struct ev5_format format;
-	struct ev5_format counted_format;
+	struct ev5_format first_format;
 	u32 longest_sample;
 	u32 room_needed;
 	unsigned int table_side;

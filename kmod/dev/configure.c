@@ -38,10 +38,10 @@ static int choose_format(struct ev5_client *client, struct ev5prof_config *confi
 	client->format.max_frames = config->max_depth - 1;
 	client->format.stack_bytes = config->stack_bytes;
 	client->room_needed = sizeof(struct ev5prof_counts_record) + ev5_sample_max_size(&client->format);
-	client->counted_format = client->format;
+	client->first_format = client->format;
 	if (config->flags & EV5PROF_CONFIG_USER_RULES)
-		client->counted_format.flags &= ~EV5_USER_STACK_FLAGS;
-	client->longest_sample = ev5_sample_max_size(&client->counted_format);
+		client->first_format.flags &= ~EV5_USER_STACK_FLAGS;
+	client->longest_sample = ev5_sample_max_size(&client->first_format);
 	return 0;
 }
 
@@ -89,7 +89,7 @@ static int choose_table_size(struct ev5_client *client, struct ev5prof_config *c
 	config->table_bytes = config->table_bytes ?: default_size(client, DEFAULT_TABLE_BYTES, least);
 	if (config->table_bytes > EV5_MAX_RING_BYTES)
 		return -ERANGE;
-	if (client->counted_format.flags & UNCOUNTABLE || !is_power_of_2(config->table_bytes) ||
+	if (client->first_format.flags & UNCOUNTABLE || !is_power_of_2(config->table_bytes) ||
 	    config->table_bytes < PAGE_SIZE || config->table_bytes < least)
 		return -EINVAL;
 	return 0;
@@ -116,7 +116,7 @@ static int create_rules(struct ev5_client *client)
 	if (IS_ERR(rules))
 		return PTR_ERR(rules);
 	client->format.rules = rules;
-	client->counted_format.rules = rules;
+	client->first_format.rules = rules;
 	return 0;
 }
 

@@ -5,6 +5,9 @@
 /* Throttling skips intervals at every sample, so skips are reported this seldom. */
 #define TELL_SKIPS_NS	(100 * NSEC_PER_MSEC)
 
+/* The sooner the reader sees copies of stacks, the sooner it uploads the rules for them. */
+#define COPIES_PER_WAKE	32
+
 /*
  * Odd while this CPU delivers a sample. That keeps a nested sample out of the
  * sinks, and lets other CPUs read the accounts consistently.
@@ -50,11 +53,23 @@ static void tell_counts(struct ev5_ring *ring, struct ev5_ledger *ledger, u32 so
 	ledger->tell_from = time + TELL_SKIPS_NS;
 }
 
-static __always_inline void keep_in_ring(struct ev5_client *client, struct ev5_ring *ring,
+static noinline void keep_copy(struct ev5_client *client, struct ev5_client_cpu *here, const struct ev5_tally *tally,
+			       const struct ev5_hit *hit)
+{
+	ev5_ring_commit(&here->ring, ev5_sample_write(ev5_ring_next(&here->ring), &client->format, tally, hit));
+	if (++here->copies % COPIES_PER_WAKE)
+		return;
+	WRITE_ONCE(here->urgent_head, here->ring.head);
+	irq_work_queue(&client->wake_work);
+}
+
+static __always_inline void keep_in_ring(struct ev5_client *client, struct ev5_client_cpu *here,
 					 struct ev5_ledger *ledger, const struct ev5_tally *tally,
 					 const struct ev5_hit *hit)
 {
+	struct ev5_ring *ring = &here->ring;
 	u64 used = ev5_ring_used(ring), head = ring->head;
+	u32 size;
 
 	if (unlikely(used + client->room_needed > ring->size)) {
 		ev5_ring_count_loss(ring);
@@ -63,7 +78,11 @@ static __always_inline void keep_in_ring(struct ev5_client *client, struct ev5_r
 	ledger->counts.kept++;
 	if (unlikely(ledger->untold))
 		tell_counts(ring, ledger, tally->source, hit->time);
-	ev5_ring_commit(ring, ev5_sample_write(ev5_ring_next(ring), &client->format, tally, hit));
+	size = ev5_sample_write(ev5_ring_next(ring), &client->first_format, tally, hit);
+	if (likely(size))
+		ev5_ring_commit(ring, size);
+	else
+		keep_copy(client, here, tally, hit);
 	wake_at_watermark(client, used, used + ring->head - head);
 }
 
@@ -76,7 +95,7 @@ static __always_inline bool keep_in_table(struct ev5_client *client, struct ev5_
 	struct ev5_log *log = &here->table.logs[smp_load_acquire(&client->table_side)];
 	u64 head = here->ring.head, used;
 
-	if (unlikely(!log->ring.size || !ev5_sample_write(ev5_log_next(log), &client->counted_format, tally, hit)))
+	if (unlikely(!log->ring.size || !ev5_sample_write(ev5_log_next(log), &client->first_format, tally, hit)))
 		return false;
 	if (likely(ev5_log_count(log, &here->ring, client->longest_sample)))
 		ledger->counts.kept++;
@@ -140,7 +159,7 @@ static __always_inline void deliver_to(struct ev5_client *client, const struct e
 	if (unlikely(READ_ONCE(client->has_ranges)) && try_ranges(client, ledger, tally->source, hit))
 		return;
 	if (!(client->format.flags & EV5PROF_CONFIG_TABLE) || !keep_in_table(client, here, ledger, tally, hit))
-		keep_in_ring(client, &here->ring, ledger, tally, hit);
+		keep_in_ring(client, here, ledger, tally, hit);
 }
 
 /* The interrupted delivery is of another source, so these ledgers are not in use. */

@@ -140,12 +140,11 @@ static u64 *write_callers(struct ev5_frames *frames, const struct ev5_format *fo
 {
 	u64 layout = format->rules ? ev5_layout() : 0, *end = frames->next;
 
-	if (format->rules && (in_user_mode || ev5_arch_can_read_user(user_stack_pointer(regs))))
-		*flags |= ev5_unwind_user_stack(format->rules, layout, frames, regs);
-	if (*flags & EV5PROF_SAMPLE_UNWOUND)
-		return ev5_word_part(frames->next, EV5PROF_PART_LAYOUT, layout);
-	if (format->rules && !(format->flags & EV5PROF_CONFIG_USER_STACK))
-		return NULL;
+	if (format->rules && !(format->flags & EV5PROF_CONFIG_USER_STACK)) {
+		if (in_user_mode || ev5_arch_can_read_user(user_stack_pointer(regs)))
+			*flags |= ev5_unwind_user_stack(format->rules, layout, frames, regs);
+		return *flags & EV5PROF_SAMPLE_UNWOUND ? ev5_word_part(frames->next, EV5PROF_PART_LAYOUT, layout) : NULL;
+	}
 	if (format->flags & EV5PROF_CONFIG_USER_FRAMES)
 		end = write_user_frames(frames, format, regs, in_user_mode, flags);
 	if (format->rules)

@@ -94,13 +94,13 @@ static __always_inline u32 ev5_sample_unwind(struct ev5prof_sample *sample, cons
 
 /*
  * Needs ev5_sample_max_size() bytes at @sample, and returns how many it used. That is zero if
- * the format has rules that do not unwind the stack, and allows no copy of it.
+ * the format has rules and no copy, and they do not unwind the stack. With both, it is copied.
  */
 static __always_inline u32 ev5_sample_write(struct ev5prof_sample *sample,
 					    const struct ev5_format *format,
 					    const struct ev5_tally *tally, const struct ev5_hit *hit)
 {
-	u32 extras = format->flags & EV5_EXTRA_FLAGS, size = 0;
+	u32 extras = format->flags & EV5_EXTRA_FLAGS;
 
 	/* Not even for a moment may a container see the ids outside it. */
 	if (unlikely(format->pid_ns || !hit->regs)) {
@@ -112,10 +112,9 @@ static __always_inline u32 ev5_sample_write(struct ev5prof_sample *sample,
 		return sizeof(*sample);
 	if (hit->mode == EV5PROF_MODE_USER && extras == EV5PROF_CONFIG_USER_FRAMES && !hit->skewed)
 		return ev5_sample_add_user_frames(sample, format, tally->sample_flags, hit->regs);
-	if (hit->mode == EV5PROF_MODE_USER && (extras & ~EV5_USER_STACK_FLAGS) == EV5PROF_CONFIG_USER_RULES && !hit->skewed &&
-	    current->mm)
-		size = ev5_sample_unwind(sample, format, tally->sample_flags, hit->regs);
-	return size ?: ev5_sample_extend(sample, format, tally->sample_flags, hit);
+	if (hit->mode == EV5PROF_MODE_USER && extras == EV5PROF_CONFIG_USER_RULES && !hit->skewed)
+		return ev5_sample_unwind(sample, format, tally->sample_flags, hit->regs);
+	return ev5_sample_extend(sample, format, tally->sample_flags, hit);
 }
 
 #endif

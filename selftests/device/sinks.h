@@ -163,4 +163,26 @@ static inline int target_process(int fd, pid_t pid)
 	return TRY(fd, TARGET, target, EV5PROF_TARGET_PROCESS, EV5PROF_TARGET_ALONE, pid);
 }
 
+#define RULES_FLAGS	(EV5PROF_CONFIG_USER_STACK | EV5PROF_CONFIG_USER_RULES)
+
+/* What EV5PROF_PART_LAYOUT is for this process and its children. It needs the source "time". */
+static inline __u64 own_layout(void)
+{
+	int fd = open_device();
+	__u64 layout = 0;
+	struct records records;
+
+	if (TRY(fd, CONFIGURE, config, RULES_FLAGS | EV5PROF_CONFIG_NO_KERNEL, .stack_bytes = 8) ||
+	    target_process(fd, getpid()) || start(fd, EV5PROF_TIME))
+		abort();
+	work_for(fd, 1);
+	stop(fd, EV5PROF_TIME);
+	records = collect(fd);
+	each_sample(sample, records)
+		layout = find_part(sample, EV5PROF_PART_LAYOUT)->words[0];
+	free(records.bytes);
+	close(fd);
+	return layout;
+}
+
 #endif

@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A line program, a package's index, Go's table and a mangled name. The first byte chooses. */
+/* A line program, a package's index, Go's table, a mangled name and .eh_frame. The first byte chooses. */
 #include "fuzz.h"
 #include "symbols/demangle.h"
 #include "symbols/go.h"
 #include "symbols/line_rows.h"
+#include "symbols/rule_compiler.h"
 #include "symbols/split.h"
 
 #define SEED(bytes)	fuzz_seed(bytes, sizeof(bytes) - 1)
 
-enum { LINES, PACKAGE, GO, NAME, KINDS };
+enum { LINES, PACKAGE, GO, NAME, FRAMES, KINDS };
 
 void fuzz_make_seeds(void)
 {
@@ -22,6 +23,8 @@ void fuzz_make_seeds(void)
 	fuzz_seed(&go, sizeof(go));
 	SEED("\3_Z7advanceITkSt8integrallTnDaLi7EET_S0_");
 	SEED("\3_Z5twiceIZ4mainE3$_1Qsr3stdE9invocableIT_lEElS1_l | _Z1av@plt");
+	SEED("\4\x14\0\0\0\0\0\0\0\1zR\0\1\x78\x10\1\x1b\x0c\7\x08\x90\1\0\0"
+	     "\x24\0\0\0\x1c\0\0\0\0\0\0\0\x40\0\0\0\0\x44\x0e\x30\x86\2\x0a\x41\x0b\x42\x0f\x0b\x77\x08\x80\0\x3f\x1a\x3b\x2a\x33\x24\x22\0");
 }
 
 static void read_lines(struct ev5_cursor bytes)
@@ -73,9 +76,25 @@ static void read_name(struct ev5_cursor bytes)
 	free(name);
 }
 
+/* The module must accept whatever comes of it. */
+static void read_frames(struct ev5_cursor bytes)
+{
+	struct ev5_frame_entry entry = {};
+	struct ev5_rule_block block = {};
+
+	*ev5_push(&block.rules) = (struct ev5prof_rule){};
+	for (size_t offset = 0; offset != SIZE_MAX;)
+		if (ev5_frame_entry_read(&(struct ev5_eh_frame){ bytes }, &offset, &entry))
+			ev5_rule_block_add(&block, &entry, &ev5_native_arch()->abi);
+	assert(block.rules.count && !block.rules.at->offset);
+	for (size_t i = 1; i < block.rules.count; i++)
+		assert(block.rules.at[i].offset > block.rules.at[i - 1].offset && block.rules.at[i].kind <= EV5PROF_RULE_FROM_FP);
+	free(block.rules.at);
+}
+
 void fuzz_one(const u8 *data, size_t size)
 {
-	static void (*const readers[KINDS])(struct ev5_cursor) = { read_lines, read_package, read_go, read_name };
+	static void (*const readers[KINDS])(struct ev5_cursor) = { read_lines, read_package, read_go, read_name, read_frames };
 
 	if (size)
 		readers[*data % KINDS]((struct ev5_cursor){ data + 1, data + size });

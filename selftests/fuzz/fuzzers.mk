@@ -9,7 +9,7 @@ FUZZ_CC := clang $(LANGUAGE) -Iselftests -Iuserspace/tool $(FUZZ_FLAGS)
 # The parsers and the views are instrumented. That is slow to compile, so the rest, which
 # they hardly reach, comes from the ordinary library.
 FUZZED := $(wildcard $(patsubst %,userspace/lib/%.c,base/* sources/*names symbols/jit* symbols/symtab \
-	symbols/archive symbols/*mangl* symbols/go symbols/line_rows symbols/split \
+	symbols/archive symbols/*mangl* symbols/eh_frame symbols/rule_compiler symbols/go symbols/line_rows symbols/split \
 	profile/* naming/* producer/backlog producer/lines producer/perf* producer/trace resolve/* session/* \
 	analysis/* export/folded)) userspace/tool/dump_records.c userspace/tool/emu_script.c
 FUZZ_OBJECTS := $(patsubst %.c,$(FUZZ)/obj/%.o,$(FUZZED) $(MODEL_SOURCES) selftests/fuzz/fuzz.c)

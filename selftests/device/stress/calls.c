@@ -17,6 +17,7 @@ struct request {
 		struct ev5prof_pause pause;
 		struct ev5prof_drain drain;
 		struct ev5prof_ranges ranges;
+		struct ev5prof_rules rules;
 		struct ev5prof_emu_state state;
 		struct ev5prof_emu_rate rate;
 		struct ev5prof_emu_feed feed;
@@ -25,9 +26,13 @@ struct request {
 	union {
 		struct ev5prof_range range[MAX_ITEMS];
 		struct ev5prof_emu_batch batch[MAX_ITEMS];
+		struct ev5prof_rule rule[MAX_ITEMS];
+		struct ev5prof_area area[MAX_ITEMS];
 	};
 	__u64 cpus;
 };
+
+__u64 seen_layout;
 
 static __u32 some_source(void)
 {
@@ -122,6 +127,10 @@ static void make_config(struct request *request)
 		config->flags &= ~registers;
 		config->table_bytes = 4096 << below(5);
 	}
+	if (one_in(2))
+		config->flags |= EV5PROF_CONFIG_USER_STACK | EV5PROF_CONFIG_USER_RULES;
+	if (one_in(2))
+		config->flags |= EV5PROF_CONFIG_FOLLOW;
 	config->max_depth = PICK(0, 1, 2, 8, 8, 32, 1024);
 	config->ring_bytes = 4096 << below(6);
 	config->watermark = PICK(0, 0, 1, below(config->ring_bytes));
@@ -184,6 +193,26 @@ static void make_ranges(struct request *request)
 		request->range[i] = some_range(request);
 }
 
+/* Rules of any meaning, and maps that spread them over this program and its libraries. */
+static void make_rules(struct request *request)
+{
+	__u32 kind = PICK(EV5PROF_UPLOAD_BLOCK, EV5PROF_UPLOAD_BLOCK, EV5PROF_UPLOAD_MAP, EV5PROF_UPLOAD_MAP, below(4));
+	const __u64 reach = EV5PROF_MAX_BLOCKS << (EV5PROF_BLOCK_SHIFT - 8);
+
+	request->rules = (struct ev5prof_rules){ kind };
+	if (kind == EV5PROF_UPLOAD_MAP) {
+		request->rules = (struct ev5prof_rules){ kind, below(3), one_in(8) ? random_bits(&dice) : seen_layout, ADDRESS(request->area) };
+		request->area[0] = (struct ev5prof_area){ ADDRESS(random_call) - 65536, ADDRESS(random_call) + 65536 };
+		request->area[1] = (struct ev5prof_area){ ADDRESS(ioctl) - below(reach), ADDRESS(ioctl) + 65536, below(65536) };
+	} else if (kind == EV5PROF_UPLOAD_BLOCK) {
+		request->rules = (struct ev5prof_rules){ kind, 1 + below(MAX_ITEMS), below(one_in(2) ? 4 : 200), ADDRESS(request->rule) };
+		for (int i = 0; i < MAX_ITEMS; i++)
+			request->rule[i] = (struct ev5prof_rule){
+				65536 / MAX_ITEMS * i, PICK(0, 1, 2, below(65536)), PICK(0, 1, 1, below(65536)), PICK(0, 1, below(256)), below(4)
+			};
+	}
+}
+
 static void make_state(struct request *request)
 {
 	request->state = (struct ev5prof_emu_state){
@@ -219,7 +248,8 @@ static const struct kind {
 	KIND(INFO, make_nothing), KIND(QUERY, make_query), KIND(SET, make_set),
 	KIND(START, make_start), KIND(STOP, make_stop), KIND(CONFIGURE, make_config),
 	KIND(TARGET, make_target), KIND(ACCOUNT, make_account), KIND(PAUSE, make_pause),
-	KIND(DRAIN, make_drain), KIND(RANGES, make_ranges), KIND(EMU_READ, make_state),
+	KIND(DRAIN, make_drain), KIND(RANGES, make_ranges), KIND(RULES, make_rules),
+	KIND(EMU_READ, make_state),
 	KIND(EMU_WRITE, make_state), KIND(EMU_RATE, make_rate), KIND(EMU_FEED, make_feed),
 };
 

@@ -265,6 +265,8 @@ int main(int argc, char **argv)
 	/* perf lowers this for good when handlers are slow. */
 	MUST(read(open(MAX_SAMPLE_RATE, O_RDONLY), rate, sizeof(rate) - 1) > 0);
 	keep_kernel_code_unpatched();
+	MUST(!load("backend=emu"));
+	seen_layout = own_layout();
 	run_rounds();
 	write_file(MAX_SAMPLE_RATE, rate);
 	ksft_test_result(!tally->faults && all_were_granted(), "stress\n");

@@ -7,7 +7,7 @@
 #include "users.h"
 
 #define LENGTH(array)	(sizeof(array) / sizeof(*(array)))
-#define CALL_KINDS	15
+#define CALL_KINDS	16
 #define OUTPUT_BYTES	65536
 
 /* Shared by all processes, and added to atomically. */
@@ -24,6 +24,8 @@ struct tally {
 extern struct tally *tally;
 /* Where the kernel may write: far from all else, since pointers to it get bits flipped. */
 extern char *output;
+/* The workers' own, so that their samples are unwound by the rules that they upload. */
+extern __u64 seen_layout;
 
 #define COUNT(field)	__atomic_add_fetch(&tally->field, 1, __ATOMIC_RELAXED)
 

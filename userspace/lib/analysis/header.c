@@ -321,6 +321,7 @@ void ev5_header_json(struct ev5_view *view, struct json_object *json)
 	json_merged(json, view);
 	ev5_json_count(json, "elapsed_ns", elapsed_ns(view));
 	ev5_json_count(json, "cpu_time_ns", number(view, EV5_FACT_CPU_TIME));
+	ev5_json_count(json, "copied_stacks", number(view, EV5_FACT_COPIED_STACKS));
 	json_source(json, view, view->source);
 	sources = ev5_json_array(json, "sources");
 	for (u32 id = 1; id <= view->sources; id++)

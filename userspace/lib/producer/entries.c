@@ -10,6 +10,8 @@
 #define ZOOM_DRAIN_NS		(100 * NS_PER_MS)
 #define DRAIN_BYTES		(32U << 10)
 #define MAX_WAITING_BYTES	(1U << 20)
+/* Copies of stacks end the wait sooner, as the module learns from them; ever less so if that does not help. */
+#define FIRST_COPY_BYTES	(16U << 10)
 #define MAX_WAITING_CHANGES	2048
 #define RECENT_CHANGES		64
 
@@ -48,9 +50,11 @@ static void fetch_spills_and_changes(struct ev5_client *client)
 
 	ev5_each(ring, &client->rings.cpus) {
 		ev5_ring_refresh(ring);
-		for (; (record = ev5_ring_peek(ring)); ring->tail += record->size)
+		for (; (record = ev5_ring_peek(ring)); ring->tail += record->size) {
 			if (record->type == EV5PROF_RECORD_ENTRY || record->type == EV5PROF_RECORD_SAMPLE)
 				ev5_bytes_add(&client->backlog.records, record, record->size);
+			client->copy_bytes += record->type == EV5PROF_RECORD_SAMPLE ? record->size : 0;
+		}
 		ev5_ring_release(ring);
 	}
 	ev5_sideband_read(&client->sideband);
@@ -82,8 +86,10 @@ void ev5_entries_give(struct ev5_client *client, bool all)
 	fetch_spills_and_changes(client);
 	now = ev5_now();
 	if (!all && now < client->table_due_ns && !producer->polls && backlog->records.count < MAX_WAITING_BYTES &&
-	    backlog->changes.count < MAX_WAITING_CHANGES)
+	    backlog->changes.count < MAX_WAITING_CHANGES && client->copy_bytes < FIRST_COPY_BYTES + client->copy_patience)
 		return;
+	client->copy_patience = now < client->table_due_ns ? ev5_min(client->copy_patience * 5 / 4 + FIRST_COPY_BYTES, MAX_WAITING_BYTES) : 0;
+	client->copy_bytes = 0;
 	client->table_due_ns = now + DRAIN_NS;
 	fetch_table(client);
 	fetch_spills_and_changes(client);

@@ -180,6 +180,8 @@ static u64 joined_number(const struct ev5_merger *merger, const struct ev5_fact_
 	switch (sum->key) {
 	case EV5_FACT_DATE:
 		return sum->least;
+	case EV5_FACT_COPIED_STACKS:
+		return sum->sum;
 	case EV5_FACT_CPU_TIME:
 		return all_have_it ? sum->sum : 0;
 	case EV5_FACT_ENDING:

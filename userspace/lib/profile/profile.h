@@ -55,6 +55,8 @@ enum ev5_fact_key {
 	EV5_FACT_ENDING,
 	/* With EV5_ENDED_ITSELF: the command's exit status, or 128 plus its signal. */
 	EV5_FACT_EXIT_STATUS,
+	/* The samples that were unwound from a copy of their stack. */
+	EV5_FACT_COPIED_STACKS,
 };
 
 /* A merge keeps the highest. */

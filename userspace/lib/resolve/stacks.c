@@ -262,6 +262,7 @@ static __noinline u32 callers_by_tables(struct ev5_stacks *stacks, struct ev5_pr
 	u32 node = ev5_unwind(unwinder, process, sample, pc) ? 0 : cut_root(stacks);
 	const struct ev5prof_part *layout = unwinder->uploads ? ev5_sample_part(sample, EV5PROF_PART_LAYOUT) : NULL;
 
+	stacks->copies++;
 	if (layout)
 		ev5_uploads_take_copy(unwinder->uploads, process, layout->words[0], sample->header.time);
 	for (size_t depth = unwinder->callers.count; depth--;) {

@@ -55,6 +55,7 @@ struct ev5_stacks {
 	DECLARE_ARRAY(struct ev5_hop) path;
 	u32 path_epoch;
 	u32 path_root;
+	u64 copies;
 	u32 cut_root;
 	u32 idle_thread;
 	u32 trace_thread;

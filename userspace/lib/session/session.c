@@ -149,6 +149,8 @@ void ev5_session_store_duration(struct ev5_session *session)
 	u64 now = ev5_now();
 
 	ev5_profile_set_number(&session->profile, EV5_FACT_DURATION, now - session->producer->start_ns);
+	if (session->resolver.stacks.copies)
+		ev5_profile_set_number(&session->profile, EV5_FACT_COPIED_STACKS, session->resolver.stacks.copies);
 	if (paused_ns(session, now))
 		ev5_profile_note(&session->profile, "sampling was paused for %s of this time",
 				 ev5_duration_words(paused_ns(session, now)).text);

@@ -86,9 +86,15 @@ static struct ev5_rule *rule_of(Dwarf_Frame *frame, const struct ev5_abi *abi)
 	return rule;
 }
 
+/* Some versions of arm64's vdso have tables for the return from a signal, which leave out the interrupted function. */
+static Dwarf_Frame *find_true_frame(struct ev5_binary *binary, u64 address)
+{
+	return !binary || (*binary->path == '[' && ev5_is_sigreturn(binary, address)) ? NULL : find_frame(binary, address);
+}
+
 struct ev5_rule *ev5_rule_create(struct ev5_binary *binary, u64 address, const struct ev5_abi *abi)
 {
-	struct ev5_rule *rule = rule_of(binary && !ev5_is_sigreturn(binary, address) ? find_frame(binary, address) : NULL, abi);
+	struct ev5_rule *rule = rule_of(find_true_frame(binary, address), abi);
 
 	if (binary && !rule->known)
 		ev5_rule_without_tables(rule, binary, address, abi);
@@ -206,14 +212,14 @@ static struct ev5_framing framing_of_go(const struct ev5_go_frame *go)
 
 struct ev5_framing ev5_framing_at(struct ev5_binary *binary, u64 address, const struct ev5_abi *abi)
 {
-	Dwarf_Frame *frame = find_frame(binary, address);
+	Dwarf_Frame *frame = find_true_frame(binary, address);
 	struct ev5_framing framing = { EV5_CHAIN_WHOLE };
 	struct ev5_go_frame go;
 
-	if (ev5_is_sigreturn(binary, address))
-		framing.chain = EV5_CHAIN_SKIPS;
-	else if (frame)
+	if (frame)
 		framing = framing_of(binary, address, frame, abi);
+	else if (ev5_is_sigreturn(binary, address))
+		framing.chain = EV5_CHAIN_SKIPS;
 	else if (ev5_go_frame(ev5_go_table_of(binary), address, &go))
 		framing = framing_of_go(&go);
 	free(frame);
