@@ -32,8 +32,9 @@ static int upload(int fd, __u32 kind, __u64 key, __u32 length, __u64 items)
 
 static int open_for_rules(int fd, __u32 flags)
 {
-	if (TRY(fd, CONFIGURE, config, flags | RULES_FLAGS | EV5PROF_CONFIG_NO_KERNEL, DEPTH, .stack_bytes = 64) ||
-	    target_process(fd, getpid()))
+	struct ev5prof_config config = { flags | RULES_FLAGS | EV5PROF_CONFIG_NO_KERNEL, DEPTH, .stack_bytes = 64 };
+
+	if (CALL(fd, CONFIGURE, &config) || target_process(fd, getpid()))
 		abort();
 	return fd;
 }

@@ -169,11 +169,11 @@ static inline int target_process(int fd, pid_t pid)
 static inline __u64 own_layout(void)
 {
 	int fd = open_device();
+	struct ev5prof_config config = { RULES_FLAGS | EV5PROF_CONFIG_NO_KERNEL, .stack_bytes = 8 };
 	__u64 layout = 0;
 	struct records records;
 
-	if (TRY(fd, CONFIGURE, config, RULES_FLAGS | EV5PROF_CONFIG_NO_KERNEL, .stack_bytes = 8) ||
-	    target_process(fd, getpid()) || start(fd, EV5PROF_TIME))
+	if (CALL(fd, CONFIGURE, &config) || target_process(fd, getpid()) || start(fd, EV5PROF_TIME))
 		abort();
 	work_for(fd, 1);
 	stop(fd, EV5PROF_TIME);

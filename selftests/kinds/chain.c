@@ -25,10 +25,10 @@ int main(void)
 }
 
 #ifdef UNUSED
-#define TEN(what)	what what what what what what what what what what
-
 void unused(volatile int *number)
 {
-	TEN(TEN(TEN(*number *= 7;)))
+#pragma GCC unroll 1000
+	for (int i = 0; i < 1000; i++)
+		*number *= 7;
 }
 #endif

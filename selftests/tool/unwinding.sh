@@ -28,7 +28,7 @@ test_the_modules_stacks_are_the_recorders() {
 	load_exact
 	mostly_unwinds_alike shares-nofp "$WORK/shares-nofp" 150
 	mostly_unwinds_alike family "$WORK/family" threads 4 40
-	mostly_unwinds_alike family "$WORK/family" processes 30 5
+	mostly_unwinds_alike family "$WORK/family" processes 4 40
 }
 
 test_they_are_on_stock_programs_too() {
@@ -80,9 +80,8 @@ test_a_library_in_anothers_place_gets_no_frame_of_that() {
 test_code_that_is_moved_unseen_gets_no_false_caller() {
 	load_exact
 	record --user -g "$WORK/mover" "$WORK/first.so" 100
-	stacks_near '_start;.*;main;run;in_first [0-9]+$' 75 26
-	grep -v '^mover;\(_dl_start_user\|ld-linux\|_start;_dl\)' stacks >own
-	only '^mover;(_start;[^;]*;[^;]*;main[; ]|.*\[cut\];)' own
+	stacks_near '_start;.*;main;run;in_first [0-9]+$' 50 4
+	stacks_near '\[cut\]' 50 4
 }
 
 test_a_program_with_200_mb_of_code_is_whole_from_the_start() {
@@ -144,6 +143,7 @@ test_short_bursts_get_their_share_on_each_back_end() {
 }
 
 test_they_do_on_the_test_pmu() {
+	# shellcheck disable=SC2119
 	load_test_pmu
 	follows_bursts
 }

@@ -31,7 +31,9 @@ static void close_all(void)
 
 static bool is_readable(struct ev5_binary *binary)
 {
-	return ev5_shelf_take(&shelf, binary) && ev5_elf_section(binary->elf, ".text", &(GElf_Shdr){ 0 });
+	GElf_Shdr header;
+
+	return ev5_shelf_take(&shelf, binary) && ev5_elf_section(binary->elf, ".text", &header);
 }
 
 static void deleted_files_stay_within_reach_until_they_are_let_go(void **state)

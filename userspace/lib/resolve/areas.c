@@ -65,7 +65,7 @@ static void add(struct ev5_areas *areas, const struct ev5_area *area)
 		return add_block(areas, 0, area, 1);
 	block = block_for(areas, area->start);
 	place = ev5_rank_in(block, area->start);
-	*open_gap(block, place) = *area;
+	*open_gap(block, place) = *area; /* NOLINT: an array that has room is not NULL */
 	block->start = block->at->start;
 	if (block->count < BLOCK_AREAS)
 		return;

@@ -116,7 +116,8 @@ static void send_map(struct ev5_uploads *uploads, struct ev5_told_map *map, cons
 	DECLARE_ARRAY(struct ev5prof_area) areas = {};
 
 	uploads->areas -= map->areas.count;
-	map->areas.count = 0;
+	free(map->areas.at);
+	map->areas = (typeof(map->areas)){};
 	map->version = ++uploads->versions;
 	ev5_each_area(area, &process->areas) {
 		struct ev5_mapped *object = area->object;

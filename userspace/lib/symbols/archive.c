@@ -17,6 +17,8 @@
 #define FREE_BYTES	(64U << 20)
 #define MAX_EXPANSION	256
 
+static const u8 zeroes[2 * BLOCK];
+
 struct header {
 	char name[100], mode[8], uid[8], gid[8], size[12], mtime[12], checksum[8], type, link[100];
 	char magic[6], version[2], user[32];
@@ -169,7 +171,7 @@ void ev5_archive_add(FILE *out, const char *name, int fd)
 	snprintf(header.mtime, sizeof(header.mtime), "%011lo", (unsigned long)status.st_mtim.tv_sec % (1UL << 33));
 	snprintf(header.nanoseconds, sizeof(header.nanoseconds), "%lo", status.st_mtim.tv_nsec);
 	snprintf(header.checksum, sizeof(header.checksum), "%06llo", checksum_of(header) % (1U << 18));
-	ev5_bytes_add(&stored, (u8[BLOCK]){}, -stored.count % BLOCK);
+	ev5_bytes_add(&stored, zeroes, -stored.count % BLOCK);
 	fwrite(&header, sizeof(header), 1, out);
 	fwrite(stored.at, 1, stored.count, out);
 	free(stored.at);
@@ -177,5 +179,5 @@ void ev5_archive_add(FILE *out, const char *name, int fd)
 
 void ev5_archive_end(FILE *out)
 {
-	fwrite((u8[2 * BLOCK]){}, BLOCK, 2, out);
+	fwrite(zeroes, BLOCK, 2, out);
 }

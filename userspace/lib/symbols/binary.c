@@ -63,6 +63,7 @@ struct ev5_binary *ev5_binary_open_fd(int fd, const char *path)
 	const void *build_id;
 	struct stat status;
 	GElf_Ehdr header;
+	GElf_Shdr first;
 	ssize_t length;
 
 	if (fd < 0)
@@ -81,7 +82,7 @@ struct ev5_binary *ev5_binary_open_fd(int fd, const char *path)
 	binary->size = status.st_size;
 	binary->modified = modified_ns(&status);
 	/* This reads all section headers, so no later look at one can fail. */
-	ev5_unless_starved(gelf_getshdr(elf_getscn(binary->elf, 0), &(GElf_Shdr){ 0 }));
+	ev5_unless_starved(gelf_getshdr(elf_getscn(binary->elf, 0), &first));
 	length = ev5_unless_starved(dwelf_elf_gnu_build_id(binary->elf, &build_id) + 1) - 1;
 	if (length > 0)
 		ev5_hex(binary->build_id, build_id, length);

@@ -27,6 +27,7 @@ struct job {
 	int style;
 	bool is_done;
 	jmp_buf when_full;
+	void *tree_memory;
 	size_t visits;
 	size_t count;
 	char plain[MAX_PLAIN_BYTES + sizeof(CUT_MARK)];
@@ -100,16 +101,15 @@ static bool print(struct job *job)
 static void *work(void *context)
 {
 	struct job *job = context;
-	static __thread void *memory;
 
-	memory = NULL;
+	job->tree_memory = NULL;
 	job->count = 0;
 	job->visits = 0;
 	if (setjmp(job->when_full))
 		job->is_done = true;
 	else
-		job->is_done = job->is_rewritten ? print_rewritten(job, &memory) : print(job);
-	free(memory);
+		job->is_done = job->is_rewritten ? print_rewritten(job, &job->tree_memory) : print(job);
+	free(job->tree_memory);
 	return NULL;
 }
 

@@ -89,7 +89,7 @@ static int follow_fetch(void *client, long done, long total)
 static int ask_server(void *library, enum ev5_file_kind kind, const char *build_id, const char *path)
 {
 	void *(*begin)(void) = dlsym(library, "debuginfod_begin");
-	void (*set_progress)(void *client, int (*function)(void *, long, long)) = dlsym(library, "debuginfod_set_progressfn");
+	void (*set_progress)(void *client, typeof(follow_fetch) function) = dlsym(library, "debuginfod_set_progressfn");
 	int (*find)(void *client, const char *id, int bytes, char **cached) =
 		dlsym(library, kind == EV5_FILE_CODE ? "debuginfod_find_executable" : "debuginfod_find_debuginfo");
 	int (*find_source)(void *client, const char *id, int bytes, const char *path, char **cached) =

@@ -56,7 +56,7 @@ void ev5_jitdump_free(struct ev5_jitdump *dump);
 const struct ev5_jit_load *ev5_jitdump_find(const struct ev5_jitdump *dump, u64 address, u64 first, u64 last, bool *is_disputed);
 /* What these two give lasts until the next call. The first gives the file, or NULL. */
 const char *ev5_jitdump_line(struct ev5_jitdump *dump, int fd, const struct ev5_jit_load *load, u64 address, u32 *line);
-/* Its .eh_frame, and the address that that is meant to have. */
+/* Its .eh_frame, and the address which that is meant to have. */
 struct ev5_cursor ev5_jitdump_frames(struct ev5_jitdump *dump, int fd, const struct ev5_jit_load *load, u64 *address);
 
 #endif

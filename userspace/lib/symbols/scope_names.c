@@ -68,7 +68,7 @@ static void add_part(struct ev5_bytes *name, const char *part)
 static void add_scopes(struct ev5_bytes *name, Dwarf_Die die, int depth);
 
 /* A function that encloses another has its own scopes wherever it is declared. */
-static void begin_with_function(struct ev5_bytes *name, Dwarf_Die *function, int depth)
+static void begin_with_function(struct ev5_bytes *name, const Dwarf_Die *function, int depth)
 {
 	char *plain = linkage_name(function) ? ev5_demangle(linkage_name(function)) : NULL;
 
@@ -108,7 +108,7 @@ static int language_of(Dwarf_Die *die)
 	return dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
 }
 
-char *ev5_function_name(Dwarf_Die *function)
+char *ev5_function_name(const Dwarf_Die *function)
 {
 	const char *linked = linkage_name(function), *own = linked ?: inherited_text(*function, DW_AT_name);
 	Dwarf_Die declaration = declaration_of(*function);

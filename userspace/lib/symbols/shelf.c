@@ -144,7 +144,7 @@ struct ev5_binary *ev5_shelf_take(struct ev5_shelf *shelf, struct ev5_binary *bi
 			wake_debug_file(binary);
 		}
 		make_room(shelf);
-		*ev5_push(&shelf->awake) = binary;
+		*ev5_push(&shelf->awake) = binary; /* NOLINT: an array that has room is not NULL */
 		binary->shelf = shelf;
 	}
 	binary->last_use = ++shelf->uses;
