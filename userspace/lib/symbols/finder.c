@@ -88,7 +88,7 @@ static int follow_fetch(void *client, long done, long total)
 /* Gives a descriptor or -errno. The prototypes are those of elfutils/debuginfod.h. */
 static int ask_server(void *library, enum ev5_file_kind kind, const char *build_id, const char *path)
 {
-	void *(*begin)(void) = dlsym(library, "debuginfod_begin");
+	typeof(void *(void)) *begin = dlsym(library, "debuginfod_begin");
 	void (*set_progress)(void *client, typeof(follow_fetch) function) = dlsym(library, "debuginfod_set_progressfn");
 	int (*find)(void *client, const char *id, int bytes, char **cached) =
 		dlsym(library, kind == EV5_FILE_CODE ? "debuginfod_find_executable" : "debuginfod_find_debuginfo");

@@ -256,7 +256,7 @@ static const char *inlined_name(struct ev5_line_index *index, Dwarf_Die *call)
 	id = ev5_map_get(&index->name_ids, (uintptr_t)origin.addr, 0);
 	if (id)
 		return ev5_string(&index->names, id);
-	name = ev5_function_name(&origin);
+	name = ev5_function_name(origin);
 	/* Without a frame of its own, its lines would pass for its caller's. */
 	id = ev5_intern(&index->names, name && *name ? name : "[inlined]");
 	*ev5_map_at(&index->name_ids, (uintptr_t)origin.addr, 0) = id;

@@ -108,10 +108,10 @@ static int language_of(Dwarf_Die *die)
 	return dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
 }
 
-char *ev5_function_name(const Dwarf_Die *function)
+char *ev5_function_name(Dwarf_Die function)
 {
-	const char *linked = linkage_name(function), *own = linked ?: inherited_text(*function, DW_AT_name);
-	Dwarf_Die declaration = declaration_of(*function);
+	const char *linked = linkage_name(&function), *own = linked ?: inherited_text(function, DW_AT_name);
+	Dwarf_Die declaration = declaration_of(function);
 	int language = language_of(&declaration);
 	struct ev5_bytes name = {};
 

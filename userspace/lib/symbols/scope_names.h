@@ -6,7 +6,7 @@
 #include "symbols/binary.h"
 
 /* To be freed, or NULL. It is mangled if it has such a name, and else has its scopes before it. */
-char *ev5_function_name(const Dwarf_Die *function);
+char *ev5_function_name(Dwarf_Die function);
 /* Replaces @die by the entry that it is an instance or the definition of, if there is one. */
 bool ev5_origin_of(Dwarf_Die *die);
 
