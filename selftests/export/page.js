@@ -233,8 +233,8 @@ const TESTS = {
 	},
 
 	async margins_are_those_of_the_shared_table() {
-		const text = fs.readFileSync(`${__dirname}/../data/margins.tsv`, "utf8");
-		const table = text.match(/^[0-9].*/gm);
+		const file = fs.readFileSync(`${__dirname}/../data/margins.tsv`, "utf8");
+		const table = file.match(/^[0-9].*/gm);
 
 		await open("plain");
 		assert.ok(table.length);

@@ -50,8 +50,11 @@ test_they_are_over_the_matrix() {
 	for folder in "$WORK"/../matrix/*/stepped; do
 		echo "${folder#*/matrix/}" | tr '\n' ' '
 		# shellcheck disable=SC2016
-		unwinds_alike program setarch -R bash -c 'for _ in {1..40}; do "$0"; done' "$(dirname "$folder")/program"
+		unwinds_alike program setarch -R bash -c 'for _ in {1..25}; do "$0"; done' "$(dirname "$folder")/program"
+		cat report.json >>all.json
 	done
+	jq -s . all.json >report.json
+	holds '(map(.copied_stacks) | add) < (map(.kept) | add) / 2'
 }
 
 test_whole_stacks_are_counted_in_the_kernel() {

@@ -4,6 +4,7 @@
 /* Of .eh_frame_hdr, as linkers write it: its version, and the encodings of its three parts. */
 #define INDEX_HEAD	0x3b031b01
 #define INDEX_TABLE_AT	12
+#define MAX_ENTRY_BYTES	128
 
 struct pair {
 	s32 code;
@@ -93,6 +94,19 @@ static void fill(struct ev5_rule_block *block, const struct ev5_frame_index *ind
 	}
 }
 
+/* The dynamic loader's entry has no tables, and every short program spends much of its time below it. */
+static void mark_loaders_entry(struct ev5_rule_block *block, const struct ev5_binary *binary)
+{
+	GElf_Ehdr header;
+
+	if (strncmp(basename(binary->path), "ld-linux", strlen("ld-linux")) != 0 || !gelf_getehdr(binary->elf, &header))
+		return;
+	for (struct ev5prof_rule *rule = block->rules.at; rule + 1 < block->rules.at + block->rules.count; rule++)
+		if (!rule->kind && rule[1].offset - rule->offset <= MAX_ENTRY_BYTES &&
+		    header.e_entry - block->base - rule->offset < (u64)rule[1].offset - rule->offset)
+			rule->kind = EV5PROF_RULE_OUTERMOST;
+}
+
 /* A block is laid out as its one segment is. Where two share it, the code of the other is left to libdw. */
 static void keep_to_segment(struct ev5_rule_block *block, const struct ev5_load *segment, u64 block_offset)
 {
@@ -121,6 +135,7 @@ struct ev5_rule_block *ev5_binary_compile(struct ev5_binary *binary, u64 offset,
 	block->base = number * EV5_BLOCK_BYTES + segment->address - segment->offset;
 	*ev5_push(&block->rules) = (struct ev5prof_rule){};
 	fill(block, binary->frame_index, &arch->abi);
+	mark_loaders_entry(block, binary);
 	keep_to_segment(block, segment, number * EV5_BLOCK_BYTES);
 	return block;
 }
