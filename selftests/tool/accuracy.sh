@@ -127,6 +127,7 @@ test_folding_keeps_the_samples_and_saves_the_interrupts() {
 
 test_filters_choose_by_time_object_and_process() {
 	load_exact
+	keep_time_from_leaping
 	record --user "$WORK/family" exec 100 "$WORK/shares" 200
 	report --process shares
 	holds 'share("before_fork") == 0 and share("sixty") > 50 and .samples + .filtered == .kept'

@@ -81,6 +81,12 @@ load_test_pmu() {
 	HABITS="intel $*" load_exact backend=pmu
 }
 
+# For a test that goes by elapsed time. Under --icount an idle guest leaps to its next timer, so
+# without a frequent one each wait for the host's files can take any time.
+keep_time_from_leaping() {
+	ev5prof start dcache-misses@1k >/dev/null
+}
+
 needs_icount() {
 	[ "${EV5PROF_ICOUNT:-}" = 1 ] || skip "shares are exact only under --icount"
 }

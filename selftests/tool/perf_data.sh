@@ -20,7 +20,8 @@ perf_record() {
 
 # agrees_with_perf COMMAND...: each function has the samples that perf gives it.
 agrees_with_perf() {
-	perf_record -e cpu-clock -c 50000 -g -- "$@"
+	# Only so does a newer perf keep the kernel's symbols, which the host needs.
+	perf_record --no-buildid-mmap -e cpu-clock -c 50000 -g -- "$@"
 	perfs_rows
 	report -i perf.data --idle
 	list_aliases cache/.build-id/*/*/kallsyms

@@ -10,7 +10,7 @@ BOLT=/usr/lib/llvm-19/bin
 # listings INPUT: all that needs more than the profile.
 listings() {
 	ev5prof report -i "$1" --by line
-	ev5prof report -i "$1" --inline --time 2ms-9ms
+	ev5prof report -i "$1" --inline --time 10ms-
 	ev5prof annotate inner -i "$1"
 	ev5prof export -f folded --inline -i "$1"
 }
@@ -27,6 +27,7 @@ record_a_stripped_program() {
 
 test_an_archive_gives_the_same_without_the_binaries() {
 	builds gcc objcopy tar zstd
+	keep_time_from_leaping
 	record_a_stripped_program -gsplit-dwarf
 	listings ev5prof.data >before
 	has 'inner;tucked' before
