@@ -20,11 +20,14 @@ perf_record() {
 
 # agrees_with_perf COMMAND...: each function has the samples that perf gives it.
 agrees_with_perf() {
-	# Only so does a newer perf keep the kernel's symbols, which the host needs.
-	perf_record --no-buildid-mmap -e cpu-clock -c 50000 -g -- "$@"
+	local kallsyms
+
+	perf_record -e cpu-clock -c 50000 -g -- "$@"
+	# perf 7.3 may keep no list of the kernel's symbols, and then neither tool has them on the host.
+	kallsyms=$(compgen -G 'cache/.build-id/*/*/kallsyms') || perf_record -e cpu-clock:u -c 50000 -g -- "$@"
 	perfs_rows
 	report -i perf.data --idle
-	list_aliases cache/.build-id/*/*/kallsyms
+	list_aliases ${kallsyms:+"$kallsyms"}
 	jq -f "$SELFTESTS/tool/equality.jq" --slurpfile perf perf.json --slurpfile addresses addresses.json \
 		report.json >equality.json
 	echo "$1: $(jq -c . equality.json)"
@@ -32,11 +35,17 @@ agrees_with_perf() {
 }
 
 test_the_counts_of_three_programs_are_perfs() {
-	needs /usr/bin/python3 perl xz nm readelf
-	head -c 100k /usr/bin/python3 >input
-	agrees_with_perf xz -c input
+	needs /usr/bin/python3 perl nm readelf
+	# shellcheck disable=SC2016
+	agrees_with_perf bash -c 'for ((i = 0; i < 4000; i++)); do text=${i//1/one}$((i * i)); done'
 	agrees_with_perf perl -e "$PERL"
 	agrees_with_perf /usr/bin/python3 -S -c 'import json; json.loads(json.dumps([{"id": i} for i in range(9000)]))'
+}
+
+test_the_running_kernel_names_its_functions() {
+	perf_record -e cpu-clock -c 50000 -g -- "$WORK/calls" syscall 20000
+	guest ev5prof report --json -i perf.data >report.json
+	holds 'total("vfs_read") > 30'
 }
 
 has_the_shares() {
