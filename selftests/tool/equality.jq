@@ -2,8 +2,8 @@
 # Our report and $perf's of the same samples, function by function, with the differences by kind.
 
 def is_unnamed: .symbol | startswith("0x") or contains("+0x") or test("^[0-9a-f]{16}$");
-# perf counts stubs against relocations, or takes them for a part of _init.
-def is_stub: .symbol | endswith("@plt") or . == "_init";
+# perf counts stubs against relocations, or takes them for a part of _init, or names them by their section.
+def is_stub: .symbol | endswith("@plt") or . == "_init" or startswith(".plt");
 # We name these only in the boot that ran them.
 def is_in_module: .object | test("^\\[(kernel|vdso|unknown)") == false and startswith("[");
 def place: if .object | startswith("[") and . != "[vdso]" then "[kernel]" else .object end;

@@ -20,14 +20,15 @@ perf_record() {
 
 # agrees_with_perf COMMAND...: each function has the samples that perf gives it.
 agrees_with_perf() {
-	local kallsyms
+	local kallsyms=()
 
 	perf_record -e cpu-clock -c 50000 -g -- "$@"
 	# perf 7.3 may keep no list of the kernel's symbols, and then neither tool has them on the host.
-	kallsyms=$(compgen -G 'cache/.build-id/*/*/kallsyms') || perf_record -e cpu-clock:u -c 50000 -g -- "$@"
+	mapfile -t kallsyms < <(compgen -G 'cache/.build-id/*/*/kallsyms' || :)
+	[ ${#kallsyms[@]} != 0 ] || perf_record -e cpu-clock:u -c 50000 -g -- "$@"
 	perfs_rows
 	report -i perf.data --idle
-	list_aliases ${kallsyms:+"$kallsyms"}
+	list_aliases "${kallsyms[@]}"
 	jq -f "$SELFTESTS/tool/equality.jq" --slurpfile perf perf.json --slurpfile addresses addresses.json \
 		report.json >equality.json
 	echo "$1: $(jq -c . equality.json)"
