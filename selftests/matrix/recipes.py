@@ -8,15 +8,11 @@ import collections
 Variant = collections.namedtuple("Variant", "group name recipe command is_usual")
 VARIANTS = []
 USUAL = {
-    "g++ bfd",
     "clang++ lld",
-    "g++ lto",
-    "g++ dwp 4",
     "clang++ dwp 5",
     "g++ split 5",
     "g++ zstd",
     "g++ dwz",
-    "gcc static-pie",
     "musl static",
     "gcc no tables",
     "go stripped",

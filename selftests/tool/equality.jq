@@ -9,7 +9,7 @@ def is_in_module: .object | test("^\\[(kernel|vdso|unknown)") == false and start
 def place: if .object | startswith("[") and . != "[vdso]" then "[kernel]" else .object end;
 def by(key): map({ key: key, value: .samples }) | group_by(.key) | map({ key: .[0].key, value: (map(.value) | add) }) | from_entries;
 def differences($a; $b): [$a + $b | keys[] | select(($a[.] // 0) != ($b[.] // 0)) | "\(.) \($a[.] // 0)/\($b[.] // 0)"];
-def name: .symbol | split("@G")[0] | rtrimstr("@");
+def name: .symbol | split(" | ")[0] | split("@G")[0] | rtrimstr("@");
 def identity: name | $addresses[0][.] // .;
 def functions: map(select((is_unnamed or is_stub or is_in_module) | not));
 

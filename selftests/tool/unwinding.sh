@@ -115,18 +115,17 @@ test_status_shows_the_rules_which_processes_share() {
 	holds ".rule_bytes < $(value .rule_bytes 2.json) * 2 + 65536" 20.json
 }
 
-# follows_short_lives: 10000 children, each of which lives for about a fifth of an interval.
-follows_short_lives() {
-	ev5prof record -s time@2ms "$WORK/swarm" 10000 200 2>/dev/null
+# Each lives for about a fifth of an interval. A guest of another architecture is slow, and has the short form.
+test_children_that_live_less_than_a_period_get_their_share() {
+	local children=10000 margin=220
+
+	[ "${EV5PROF_FOREIGN:-}" != 1 ] || children=2500 margin=110
+	load_exact
+	ev5prof record -s time@2ms "$WORK/swarm" $children 200 2>/dev/null
 	report
-	near "the children's work, in ms" 'rows("in_swarm")[0].samples * .interval / 1e4' 2000 220
+	near "the children's work, in ms" 'rows("in_swarm")[0].samples * .interval / 1e4' $((children / 5)) $margin
 	near "the sampled part of the CPU time" '.samples * .interval * 100 / .cpu_time_ns' 1 0.05
 	holds '.lost == 0 and .outside <= .taken / 100'
-}
-
-test_children_that_live_less_than_a_period_get_their_share() {
-	load_exact
-	follows_short_lives
 }
 
 follows_bursts() {

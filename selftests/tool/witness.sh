@@ -12,18 +12,19 @@ perfs_rows() {
 			{ samples: (.[0] | tonumber), object: .[1], symbol: .[2][4:] }]' >perf.json
 }
 
-# list_aliases [KALLSYMS]: into addresses.json. The C library and the kernel have several names for many
+# list_aliases [KALLSYMS]: into addresses.json. Python, the C library and the kernel have several names for many
 # functions, and the two tools choose differently.
 # shellcheck disable=SC2120
 list_aliases() {
-	local library id
+	local file id
 
-	library=$(ldd /usr/bin/python3 | awk '$1 ~ /^libc\.so/ { print $3 }')
-	id=$(readelf -n "$library" | awk '/Build ID/ { print $3 }')
 	{
 		cat "$@" </dev/null
-		nm -D --defined-only "$library"
-		nm --defined-only "/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug" 2>/dev/null || :
+		for file in /usr/bin/python3 "$(ldd /usr/bin/python3 | awk '$1 ~ /^libc\.so/ { print $3 }')"; do
+			id=$(readelf -n "$file" | awk '/Build ID/ { print $3 }')
+			nm -D --defined-only "$file"
+			nm --defined-only "/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug" 2>/dev/null || :
+		done
 	} | awk '{ sub(/@.*/, "", $3); printf "%s\"%s\": \"%s\"", (NR > 1 ? "," : "{"), $3, $1 }
 		END { print "}" }' >addresses.json
 }
