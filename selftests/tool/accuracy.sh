@@ -27,13 +27,14 @@ test_a_loop_in_lockstep_with_the_clock_is_reported_truly() {
 
 	for backend in emu pmu; do
 		load_exact backend=$backend
-		ev5prof record -s time@131us "$WORK/lockstep" 131072 10000 2>/dev/null
-		report
+		# With -a, since a counter that follows its target slips a little at each switch.
+		ev5prof record -a -s time@131us "$WORK/lockstep" 131072 10000 2>/dev/null
+		report --process lockstep
 		holds '.ticks == 2 and .jitter'
 		near "$backend with jitter" 'share("tenth")' 10 2
 		# The workload would prove nothing if it did not fool equal periods.
-		ev5prof record -s time@131us --no-jitter "$WORK/lockstep" 131072 1000 2>/dev/null
-		report
+		ev5prof record -a -s time@131us --no-jitter "$WORK/lockstep" 131072 1000 2>/dev/null
+		report --process lockstep
 		echo "$backend without: $(value 'share("tenth")')"
 		holds '(share("tenth") - 10 | fabs) > 5 and share("tenth") + share("rest") > 50'
 	done
