@@ -84,7 +84,7 @@ test_code_that_is_moved_unseen_gets_no_false_caller() {
 	load_exact
 	record --user -g "$WORK/mover" "$WORK/first.so" 100
 	stacks_near '_start;.*;main;run;in_first [0-9]+$' 50 4
-	stacks_near '\[cut\]' 50 4
+	stacks_near ';(main|\[cut\]);[^;]*\+0x[0-9a-f]+ [0-9]+$' 50 4
 }
 
 test_a_program_with_200_mb_of_code_is_whole_from_the_start() {
