@@ -109,8 +109,8 @@ TEST(throttling_by_perf_is_counted_with_what_it_swallows)
 	ASSERT_GT(read(limit, before, sizeof(before) - 1), 0);
 	ASSERT_EQ(3, pwrite(limit, "300", 3, 0));
 	pin(0);
-	EXPECT_EQ(0, start_at(fd, EV5PROF_TIME, 2000));
 	began = now();
+	EXPECT_EQ(0, start_at(fd, EV5PROF_TIME, 2000));
 	do {
 		counts = account(fd, EV5PROF_TIME, 0).counts;
 		accounted = (double)intervals_in(counts) * 262144 / (now() - began);
