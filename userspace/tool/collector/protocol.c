@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <poll.h>
 #include <unistd.h>
 
 #include "collector/protocol.h"
@@ -38,11 +39,6 @@ uid_t ev5_control_peer(int connection)
 	return peer.uid;
 }
 
-static void set_patience(int connection, int option, long seconds)
-{
-	setsockopt(connection, SOL_SOCKET, option, &(struct timeval){ seconds }, sizeof(struct timeval));
-}
-
 static int explain_connect(const char *path, bool is_default)
 {
 	bool absent = errno == ENOENT || errno == ECONNREFUSED;
@@ -64,7 +60,7 @@ int ev5_control_connect(const char *given)
 	struct sockaddr_un address;
 	int err = ev5_control_address(&address, path);
 
-	set_patience(connection, SO_SNDTIMEO, PATIENCE_S);
+	setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){ PATIENCE_S }, sizeof(struct timeval));
 	if (!err && connect(connection, (const void *)&address, sizeof(address)))
 		err = explain_connect(path, !given);
 	if (!err && !given && ev5_control_peer(connection) != geteuid())
@@ -85,19 +81,20 @@ int ev5_control_ask(int connection, const struct ev5_request *request, int file,
 		.msg_control = file < 0 ? NULL : &extra,
 		.msg_controllen = file < 0 ? 0 : sizeof(extra),
 	};
-	long seconds = file >= 0 ? SAVE_PATIENCE_S : request->kind >= EV5_DO_STOP ? STOP_PATIENCE_S : PATIENCE_S;
+	int seconds = file >= 0 ? SAVE_PATIENCE_S : request->kind >= EV5_DO_STOP ? STOP_PATIENCE_S : PATIENCE_S;
 	ssize_t got;
 
-	set_patience(connection, SO_RCVTIMEO, seconds);
 	memcpy(CMSG_DATA(&extra.header), &file, sizeof(file));
 	*reply = (struct ev5_reply){};
 	/* A refusal may come first, and then the request only resets the connection. */
 	sendmsg(connection, &message, MSG_NOSIGNAL);
-	got = recv(connection, reply, sizeof(*reply) - 1, 0);
+	/* A socket's own timeout can come an eighth late. */
+	poll(&(struct pollfd){ connection, POLLIN }, 1, seconds * 1000);
+	got = recv(connection, reply, sizeof(*reply) - 1, MSG_DONTWAIT);
 	if (got < 0 && errno == ECONNRESET)
-		got = recv(connection, reply, sizeof(*reply) - 1, 0);
+		got = recv(connection, reply, sizeof(*reply) - 1, MSG_DONTWAIT);
 	if (got < 0 && errno == EAGAIN)
-		return ev5_fail("the collector has not answered within %ld s: see whether its process is stopped", seconds);
+		return ev5_fail("the collector has not answered within %d s: see whether its process is stopped", seconds);
 	if (got <= 0)
 		return ev5_fail("the collector ended without an answer");
 	return reply->verdict != EV5_DONE ? ev5_fail("%s", reply->text) : 0;
