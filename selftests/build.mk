@@ -38,4 +38,4 @@ $(OUT)/bench/%: selftests/bench/%.c $(wildcard selftests/*.h) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -Iselftests $(LDFLAGS) -o $@ $< $(LIBRARY) $(LIBS)
 
-include selftests/export/build.mk selftests/matrix/build.mk
+include selftests/export/build.mk selftests/matrix/build.mk selftests/alpha/build.mk

@@ -739,6 +739,8 @@ struct ev5prof_emu_batch {
 
 /* Interrupts are masked: requests stay latched until an unmasked batch. */
 #define EV5PROF_FEED_MASKED		(1U << 0)
+/* The events are those of a program on a model of the core. */
+#define EV5PROF_FEED_MODELLED		(1U << 1)
 #define EV5PROF_FEED_MAX_BATCHES	4096
 
 /**
@@ -859,6 +861,8 @@ struct ev5prof_stream_record {
 #define EV5PROF_SAMPLE_USER_CUT		(1U << 6)
 /* The user's frames were found by the uploaded rules. */
 #define EV5PROF_SAMPLE_UNWOUND		(1U << 7)
+/* In place of EV5PROF_SAMPLE_SYNTHETIC, for what was fed with EV5PROF_FEED_MODELLED. */
+#define EV5PROF_SAMPLE_MODELLED		(1U << 8)
 
 /**
  * struct ev5prof_sample - one sample

@@ -19,7 +19,7 @@ endif
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2 \
 	-Wno-unused-parameter -Wno-missing-field-initializers
-LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DEV5PROF_VERSION='"$(VERSION)"' -Iuapi -Ikmod -Iuserspace/lib
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DEV5PROF_VERSION='"$(VERSION)"' -Iuapi -Ikmod -Iuserspace -Iuserspace/lib
 # demangle.h is in this folder on Debian, and directly in /usr/include on Red Hat.
 LANGUAGE += -idirafter $(SYSROOT)/usr/include/libiberty
 # One set of objects serves the tool and the shared libraries.
@@ -32,7 +32,7 @@ LIBS := --sysroot=$(SYSROOT) -L$(SYSROOT_LIBS) -Wl,-rpath-link,$(SYSROOT_LIBS) $
 endif
 
 MODEL_SOURCES := $(wildcard kmod/model/*.c)
-LIBRARY_SOURCES := $(wildcard userspace/lib/*/*.c) $(MODEL_SOURCES)
+LIBRARY_SOURCES := $(wildcard userspace/lib/*/*.c userspace/alpha/*.c) $(MODEL_SOURCES)
 TOOL_SOURCES := $(wildcard userspace/tool/*.c userspace/tool/*/*.c)
 objects = $(1:%.c=$(OUT)/obj/%.o)
 

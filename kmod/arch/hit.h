@@ -16,6 +16,7 @@
  * @mode: the mode at @pc
  * @skewed: the PMU recorded @pc earlier, so @regs and the stacks belong to a later instruction
  * @made_up: in kernel mode, @regs are not those of an interrupt, and only in part true
+ * @modelled: a fed event is that of a modelled core
  */
 struct ev5_hit {
 	struct pt_regs *regs;
@@ -25,6 +26,7 @@ struct ev5_hit {
 	enum ev5prof_mode mode;
 	bool skewed;
 	bool made_up;
+	bool modelled;
 };
 
 #endif

@@ -83,7 +83,7 @@ static int start_counter(struct emu_cpu *emu, void *arg)
 
 	if (!emu->online)
 		return EV5PROF_CPU_OFFLINE;
-	pmctr_start(&emu->chip, args->counter, args->event, 1U << tally->event_shift);
+	pmctr_start(&emu->chip, args->counter, args->event, 1U << tally->period.event_shift);
 	emu->lines[args->counter].enabled = true;
 	emu_begin_period(emu, args->counter, tally);
 	ev5_emu_schedule(emu, BIT(args->counter));
@@ -150,13 +150,13 @@ static int read_chip(struct emu_cpu *emu, void *arg)
 	state->requests = emu->chip.requests;
 	for (counter = 0; counter < EV5PROF_COUNTERS; counter++) {
 		const struct ev5_tally *tally = &emu->tallies[counter];
-		u64 count = READ_ONCE(tally->count);
+		u64 count = READ_ONCE(tally->period.count);
 
 		/* As it would stand had each folded overflow been an interrupt. */
 		if (count)
 			count -= min(emu->lines[counter].folded, count - 1);
 		state->count[counter] = count;
-		state->reload[counter] = READ_ONCE(tally->reload);
+		state->reload[counter] = READ_ONCE(tally->period.reload);
 	}
 	return 0;
 }

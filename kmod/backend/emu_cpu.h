@@ -75,8 +75,8 @@ static __always_inline void emu_begin_period(struct emu_cpu *emu, unsigned int c
 
 	line->folded = 0;
 	line->wanted = ev5_tally_span(tally) + tally->extra;
-	if (tally->jitter)
-		pmctr_preload(&emu->chip, counter, tally->preload);
+	if (tally->period.jitter)
+		pmctr_preload(&emu->chip, counter, tally->period.preload);
 }
 
 /* Takes the interrupt of an enabled counter whose request is latched. */

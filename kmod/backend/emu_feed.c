@@ -16,9 +16,9 @@ struct progress {
 };
 
 /* Requests of counters that the HAL has not started stay latched. */
-static unsigned int serve_requests(struct emu_cpu *emu, const struct ev5prof_emu_batch *batch)
+static unsigned int serve_requests(struct emu_cpu *emu, const struct ev5prof_emu_batch *batch, u32 flags)
 {
-	struct ev5_hit hit = { .pc = batch->pc, .mode = batch->mode };
+	struct ev5_hit hit = { .pc = batch->pc, .mode = batch->mode, .modelled = flags & EV5PROF_FEED_MODELLED };
 	struct pmctr pending = emu->chip;
 	unsigned int served = 0;
 	int counter;
@@ -75,10 +75,10 @@ static int feed_steps(struct emu_cpu *emu, void *arg)
 
 		/* First what a masked feed has left latched. */
 		if (!masked)
-			progress->interrupts += serve_requests(emu, batch);
+			progress->interrupts += serve_requests(emu, batch, feed->flags);
 		feed->fed += feed_some(emu, batch, batch->count - feed->fed, masked);
 		if (!masked)
-			progress->interrupts += serve_requests(emu, batch);
+			progress->interrupts += serve_requests(emu, batch, feed->flags);
 		if (feed->fed == batch->count) {
 			feed->next++;
 			feed->fed = 0;

@@ -127,7 +127,7 @@ static u64 period_events(const struct emu_cpu *emu, unsigned int counter)
 {
 	const struct ev5_tally *tally = &emu->tallies[counter];
 
-	return ev5_tally_stride(tally) << tally->event_shift;
+	return ev5_tally_stride(tally) << tally->period.event_shift;
 }
 
 static u64 earliest_interrupt(const struct emu_cpu *emu)
@@ -163,13 +163,13 @@ static __always_inline void interrupt_if_due(struct emu_cpu *emu, unsigned int c
 	if (unlikely(emu->hit.late_ns >= line->period_ns))
 		return interrupt_late(emu, counter);
 	ev5_overflow(tally, line->wanted, 0, &emu->hit);
-	value = tally->jitter ? tally->preload :
+	value = tally->period.jitter ? tally->period.preload :
 		pmctr_get(emu->chip.value, PMCTR_CTR, counter) + line->due_events - line->supplied;
 	pmctr_preload(&emu->chip, counter, value);
 	line->folded = 0;
 	line->wanted = ev5_tally_span(tally) + tally->extra;
 	line->supplied = line->due_events;
-	line->due_events += (line->wanted << tally->event_shift) - tally->preload;
+	line->due_events += (line->wanted << tally->period.event_shift) - tally->period.preload;
 	line->due_ns = time_of(line, line->due_events);
 }
 

@@ -78,7 +78,7 @@ static u64 in_event_units(const struct pmu_counter *counter, u64 events)
 static struct period next_period(const struct pmu_counter *counter)
 {
 	const struct ev5_tally *tally = counter->tally;
-	u64 events = ((ev5_tally_span(tally) + tally->extra) << tally->event_shift) - tally->preload;
+	u64 events = ((ev5_tally_span(tally) + tally->extra) << tally->period.event_shift) - tally->period.preload;
 
 	return (struct period){ in_event_units(counter, events), tally->extra };
 }
@@ -119,7 +119,7 @@ static u64 lateness_ns(const struct pmu_counter *counter, u64 count, u64 now)
  */
 static void book_swallowed(struct pmu_counter *counter, u64 events, u64 ns)
 {
-	u64 interval = in_event_units(counter, counter->tally->events);
+	u64 interval = in_event_units(counter, counter->tally->period.events);
 	struct perf_stop *stop = &counter->stop;
 
 	if (counter->class == CLOCK) {
@@ -252,7 +252,7 @@ static void prepare(struct pmu_counter *counter, struct ev5_tally *tally,
 		counter->scale = mul_u64_u64_div_u64(ev5_pmu_units_per_ms(&offer->counted) *
 						     ev5_machine.cycle_ps,
 						     BIT_ULL(SCALE_SHIFT), PS_PER_MS);
-	counter->stride_length = in_event_units(counter, ev5_tally_stride(tally) << tally->event_shift);
+	counter->stride_length = in_event_units(counter, ev5_tally_stride(tally) << tally->period.event_shift);
 	counter->under_way = next_period(counter);
 	if (counter->class == HARDWARE)
 		counter->under_way.length = ALIGN(counter->under_way.length, FIRST_PERIOD_UNIT);

@@ -257,7 +257,7 @@ static int do_emu_feed(struct ev5_client *client, union argument *arg)
 	struct ev5prof_emu_batch *batches;
 	int err;
 
-	if (feed->flags & ~EV5PROF_FEED_MASKED || !IS_ZERO(feed->reserved))
+	if (feed->flags & ~(EV5PROF_FEED_MASKED | EV5PROF_FEED_MODELLED) || !IS_ZERO(feed->reserved))
 		return -EINVAL;
 	if (feed->length > EV5PROF_FEED_MAX_BATCHES)
 		return -ERANGE;

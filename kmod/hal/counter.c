@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Makes each CPU's counters match the holds, as holds and CPUs come and go. */
 #include <linux/cpuhotplug.h>
-#include <linux/log2.h>
 #include <linux/random.h>
 #include <linux/suspend.h>
 #include <linux/workqueue.h>
@@ -46,18 +45,14 @@ static struct placement *placement_of(const struct ev5_counter *counter, unsigne
 static void load_tally(struct ev5_tally *tally, const struct ev5_program *program, unsigned int cpu)
 {
 	*tally = (struct ev5_tally){
-		.reload = program->interval.ticks,
-		.events = program->interval.events,
-		.event_shift = ilog2(program->interval.event_count),
+		.period = ev5_countdown_begin(&program->interval, program->jitter,
+					      ev5_machine.manual_feed ? EV5_FED_SEED + ev5_source_counter(program->source) : get_random_u64()),
 		.listeners = tally->listeners,
 		.totals = per_cpu_ptr(&ev5_totals[program->source], cpu),
-		.random = get_random_u64(),
 		.source = program->source,
 		.sample_flags = program->offer.synthetic ? EV5PROF_SAMPLE_SYNTHETIC : 0,
-		.jitter = program->jitter,
 		.fold = ev5_machine.fold,
 	};
-	ev5_tally_begin(tally);
 	ev5_throttle_init(&tally->throttle);
 }
 
@@ -80,7 +75,7 @@ static int start_on(struct ev5_counter *counter, unsigned int cpu)
 	load_tally(tally, &counter->program, cpu);
 	result = ev5_machine.backend->start(cpu, counter->index, &counter->program.offer);
 	if (result != EV5PROF_CPU_RUNNING)
-		WRITE_ONCE(tally->reload, 0);
+		WRITE_ONCE(tally->period.reload, 0);
 	set_state(counter, cpu, result < 0 ? EV5PROF_CPU_REFUSED : result);
 	return min(result, 0);
 }
@@ -91,7 +86,7 @@ static void stop_on(struct ev5_counter *counter, unsigned int cpu)
 		return;
 	ev5_gate_fit(cpu, counter->index, false);
 	/* Not the count: an interrupt in flight may be lowering it. */
-	WRITE_ONCE(tally_of(counter, cpu)->reload, 0);
+	WRITE_ONCE(tally_of(counter, cpu)->period.reload, 0);
 	ev5_machine.backend->stop(cpu, counter->index);
 }
 

@@ -55,7 +55,7 @@ static unsigned int counters_running_here(void)
 	unsigned int counter, running = 0;
 
 	for (counter = 0; counter < EV5PROF_COUNTERS; counter++)
-		running += !!READ_ONCE(this_cpu_ptr(&ev5_tallies[counter])->reload);
+		running += !!READ_ONCE(this_cpu_ptr(&ev5_tallies[counter])->period.reload);
 	return running;
 }
 
@@ -81,7 +81,7 @@ void ev5_throttle_adjust(struct ev5_tally *tally, const struct ev5_hit *hit)
 	least = least_window_ns(throttle);
 	if (throttle->stretch > 1 || least > elapsed) {
 		u64 stride = ev5_tally_stride(tally);
-		u64 longest = EV5_MAX_EVENTS / (stride << tally->event_shift);
+		u64 longest = EV5_MAX_EVENTS / (stride << tally->period.event_shift);
 
 		throttle->stretch = clamp(DIV_ROUND_UP(throttle->stretch * least, elapsed),
 					  1ULL, longest);

@@ -227,7 +227,7 @@ u32 ev5_sample_extend(struct ev5prof_sample *sample, const struct ev5_format *fo
 	u32 size;
 
 	if (unlikely(!hit->regs)) {
-		flags |= EV5PROF_SAMPLE_FED;
+		flags = EV5PROF_SAMPLE_FED | (hit->modelled ? EV5PROF_SAMPLE_MODELLED : flags);
 	} else {
 		if (unlikely(format->pid_ns))
 			write_ids(sample, format->pid_ns);

@@ -64,7 +64,7 @@ static __always_inline void ev5_sample_begin(struct ev5prof_sample *sample,
 	sample->header.cpu = smp_processor_id();
 	sample->header.time = hit->time;
 	sample->pc = hit->pc;
-	sample->events = tally->events;
+	sample->events = tally->period.events;
 	sample->pid = pid;
 	sample->tid = tid;
 	sample->source = tally->source;

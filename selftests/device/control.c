@@ -175,7 +175,7 @@ TEST_F(emu, flags_and_reserved_words_must_be_zero)
 	EXPECT_EQ(EINVAL, TRY(fd, EMU_READ, emu_state, .pad = 1));
 	EXPECT_EQ(EINVAL, TRY(fd, EMU_WRITE, emu_state, .pmctr = 1, .reserved[1] = 1));
 	EXPECT_EQ(EINVAL, TRY(fd, EMU_RATE, emu_rate, EV5PROF_EV_LOADS, 2));
-	EXPECT_EQ(EINVAL, TRY(fd, EMU_FEED, emu_feed, .flags = 2));
+	EXPECT_EQ(EINVAL, TRY(fd, EMU_FEED, emu_feed, .flags = 1U << 31));
 	EXPECT_FALSE(runs(fd, EV5PROF_TIME));
 	EXPECT_EQ(10, query(fd, EV5PROF_TIME).stored.ticks);
 	EXPECT_EQ(0, chip(fd).pmctr);

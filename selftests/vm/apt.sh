@@ -3,25 +3,43 @@
 # Downloads and unpacks packages of any architecture from the host's apt
 # sources. All state is in the cache: it needs no root and installs nothing.
 
-# What apt_use_backports changes.
+# What apt_use_suites changes.
 APT_STATE=$CACHE/apt
 APT_OPTIONS=()
 
-# From now on, packages come from Debian's stable release and its backports, whatever the
-# host's own release is. The mirror is the host's.
-apt_use_backports() {
-	local keys=/usr/share/keyrings/debian-archive-keyring.gpg mirror
+# apt_use_suites deb|deb-src WHAT_TO_DO_WITHOUT_DEBIAN SUITE...: from now on, packages come from these suites of
+# Debian's, whatever the host's own release is. The mirror is the host's.
+apt_use_suites() {
+	local keys=/usr/share/keyrings/debian-archive-keyring.gpg mirror suite
 
-	apt_refresh "$HOST_ARCH" "$1"
+	apt_refresh "$HOST_ARCH" "$2"
 	# shellcheck disable=SC2016
 	mirror=$(apt_private "$HOST_ARCH" get indextargets --format '$(REPO_URI)' 'Label: Debian')
-	[ -n "$mirror" ] || die "this host's apt sources name no Debian mirror: $1"
-	APT_STATE=$CACHE/apt/backports
+	[ -n "$mirror" ] || die "this host's apt sources name no Debian mirror: $2"
+	APT_STATE=$CACHE/apt/$1-${*: -1}
 	mkdir -p "$APT_STATE"
-	printf "deb [signed-by=$keys] %s %s main\n" "${mirror%%$'\n'*}" stable \
-		"${mirror%%$'\n'*}" stable-backports >"$APT_STATE/sources.list"
-	APT_OPTIONS=(-o "Dir::Etc::SourceList=$APT_STATE/sources.list" -o Dir::Etc::SourceParts=-
-		-o APT::Default-Release=stable-backports)
+	for suite in "${@:3}"; do
+		echo "$1 [signed-by=$keys] ${mirror%%$'\n'*} $suite main"
+	done >"$APT_STATE/sources.list"
+	APT_OPTIONS=(-o "Dir::Etc::SourceList=$APT_STATE/sources.list" -o Dir::Etc::SourceParts=-)
+}
+
+apt_use_backports() {
+	apt_use_suites deb "$1" stable stable-backports
+	APT_OPTIONS+=(-o APT::Default-Release=stable-backports)
+}
+
+# apt_unpack_sources PACKAGE...: what their authors released, each into a folder of the package's name.
+apt_unpack_sources() {
+	local package
+
+	apt_use_suites deb-src "the sources of $* are needed" stable
+	apt_refresh "$HOST_ARCH" ""
+	quietly apt_private "$HOST_ARCH" get source --download-only --only-source "$@"
+	for package; do
+		mkdir "$package"
+		tar -xf "$package"_*.orig.tar.?z --strip-components=1 -C "$package"
+	done
 }
 
 # apt_private ARCH get|cache ARG...

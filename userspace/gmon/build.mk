@@ -11,7 +11,7 @@ GMON_SYMBOLS := $(shell sed -n 's/^\t\([a-z_0-9]*\);$$/\1/p' $(GMON_MAP))
 # From these the linker keeps only what allocates nothing.
 GMON_BORROWED := $(patsubst %,userspace/lib/%.c,base/error base/map base/quantity base/text base/util \
 	sources/names sources/perf_names profile/gmon_file profile/gmon_symbols device/device device/diagnose \
-	device/place device/rings) kmod/model/sources.c
+	device/place device/rings) kmod/model/sources.c kmod/model/pmctr.c kmod/model/pmctr_driver.c
 GMON_SOURCES := $(filter-out %/loader.c,$(wildcard userspace/gmon/*.c)) $(GMON_BORROWED)
 GMON_OBJ := $(OUT)/obj/gmon
 GMON_OBJECTS := $(GMON_SOURCES:%.c=$(GMON_OBJ)/%.o) $(GMON_OBJ)/mcount.o

@@ -137,7 +137,7 @@ static int write_sheet(const struct ev5_gmon_file *file, const struct object *ob
 static struct ev5_gmon_unit unit_of(const struct sampler *sampler)
 {
 	struct ev5_gmon_unit unit = ev5_gmon_unit(sampler->period, sampler->flags & EV5PROF_GMON_TIME,
-						  sampler->flags & EV5PROF_GMON_SYNTHETIC);
+						  sampler->flags & EV5PROF_GMON_SYNTHETIC ? "synthetic" : NULL);
 	size_t length = strlen(unit.name);
 
 	if (sampler->flags & EV5PROF_GMON_PARTIAL)

@@ -28,7 +28,8 @@ static int run(int argc, char **argv)
 const struct command annotate_command = {
 	"annotate", "a function's instructions, with source lines and shares",
 	"annotate SYMBOL [OPTION]... [FILE]...\n\n"
-	"After 'record --values' it also shows the values and strides that stand out.\n\n"
+	"After 'record --values' it also shows the values and strides that stand out, and\n"
+	"after 'emu exec' each instruction's exact executions and cycles, and why it waited.\n\n"
 	"  --json\n"
 	VIEW_USAGE
 	"\nExamples:\n"

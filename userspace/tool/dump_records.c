@@ -37,7 +37,7 @@ static void print_frames(FILE *out, const char *label, const u64 *frames, size_t
 static void print_sample(struct dump *dump, const void *record)
 {
 	static const char *const flags[] = {
-		"synthetic", "fed", "idle", "syscall", "32-bit", "kernel-cut", "user-cut", "unwound",
+		"synthetic", "fed", "idle", "syscall", "32-bit", "kernel-cut", "user-cut", "unwound", "modelled",
 	};
 	const struct ev5prof_sample *sample = record;
 	const struct ev5prof_part *stack = ev5_sample_part(sample, EV5PROF_PART_USER_STACK);

@@ -68,10 +68,10 @@ static int emu_run(int argc, char **argv)
 	return err;
 }
 
-static const char *const names[] = { "read", "write", "rates", "replay", "run" };
+static const char *const names[] = { "read", "write", "rates", "replay", "run", "exec" };
 
 static int (*const parts[])(int argc, char **argv) = {
-	emu_read, emu_write, emu_rates, emu_replay, emu_run,
+	emu_read, emu_write, emu_rates, emu_replay, emu_run, emu_exec,
 };
 
 static int run(int argc, char **argv)
@@ -82,8 +82,12 @@ static int run(int argc, char **argv)
 }
 
 const struct command emu_command = {
-	"emu", "inspect and drive the emulated 21164",
-	"emu read|write|rates|replay|run ... (see --help)\n\n"
+	"emu", "run an Alpha program on a modelled 21164, or drive its register",
+	"emu exec|read|write|rates|replay|run ... (see --help)\n\n"
+	"  exec [-s SOURCE[@INTERVAL]]... [-g [--max-depth N]] [--values] [--no-jitter] [-o FILE]\n"
+	"       [--stat] [--json] [--device] [--sysroot DIR] -- PROGRAM [ARG]...\n"
+	"      profile an Alpha Linux program on a model of the core, with no module and no\n"
+	"      root; --stat prints every event's total, and --device feeds the module\n"
 	"  read [-C CPUS] [--json]\n"
 	"      decode each CPU's register, muxes, requests, count and reload\n"
 	"  write PMCTR [MUX1 MUX2] [-C CPUS] [--clear BITS]\n"
@@ -97,6 +101,7 @@ const struct command emu_command = {
 	"      run trace lines, 'write PMCTR [MUX1 MUX2]' and 'clear BITS' on the model\n"
 	"      alone, with no module, and print its state after each\n\n"
 	"Examples:\n"
+	"  ev5prof emu exec -g -s dcache-misses --stat -- ./matrix\n"
 	"  ev5prof emu read -C 0\n"
 	"  ev5prof emu rates loads=0.25\n"
 	"  ev5prof emu replay -s load-instructions@256 boot.trace\n", run

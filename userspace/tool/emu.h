@@ -8,6 +8,9 @@
 int emu_read(int argc, char **argv);
 int emu_write(int argc, char **argv);
 int emu_rates(int argc, char **argv);
+int emu_exec(int argc, char **argv);
+/* To standard error. @events has a total for each enum ev5prof_ev5_event. */
+void print_model_totals(const u64 *events, bool json);
 
 /* Runs a script on the model alone, and prints its state after each line. */
 int ev5_run_script(struct ev5_trace *script, FILE *out);

@@ -44,6 +44,7 @@ static const struct {
 	[EV5_SILENT_PYTHON] = { ": run 3.12 or later with -X perf, and record with -g" },
 	[EV5_SILENT_NODE] = { ": run it with --perf-prof --interpreted-frames-native-stack" },
 	[EV5_SILENT_JVM] = { ": run it with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer" },
+	[EV5_NO_SYSROOT] = { ": install libc6.1-alpha-cross, name its folder with --sysroot, or link with -static -Wl,--no-relax" },
 };
 
 void add_way_out(enum ev5_cause cause, const char *subject, char *text, size_t size)

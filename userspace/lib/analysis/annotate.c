@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* A function's instructions, each with its source line and its share. */
+#include "analysis/exact.h"
 #include "analysis/report.h"
 #include "analysis/value_describe.h"
 
@@ -9,6 +10,7 @@ struct annotation {
 	struct ev5_report report;
 	bool has_values;
 	struct ev5_value_profile values;
+	struct ev5_exact_counts exact;
 };
 
 /* One function, and the rows of the address listing that lie in it. */
@@ -18,6 +20,8 @@ struct listing {
 	const struct ev5_row *end;
 	/* NULL unless values are shown. */
 	const struct ev5_value_profile *values;
+	/* Likewise a model's counts. */
+	const struct ev5_exact_counts *exact;
 	u64 object;
 	struct ev5_share share;
 	struct ev5_grid *grid;
@@ -87,10 +91,16 @@ static void put_source_line(struct listing *listing, const struct ev5_source_lin
 	if (line->file == listing->last_line.file && line->line == listing->last_line.line)
 		return;
 	listing->last_line = *line;
-	for (int column = 0; column < 4; column++)
+	for (int column = 0; column < (listing->exact ? 6 : 4); column++)
 		ev5_grid_cell(grid, "%s", "");
 	ev5_grid_cell(grid, "; %s:%u  %s", basename(line->file), line->line, text);
 	ev5_grid_end_row(grid);
+}
+
+static void put_made_cell(struct ev5_grid *grid, char *text)
+{
+	ev5_grid_cell(grid, "%s", text ?: "");
+	free(text);
 }
 
 static void put_values(struct listing *listing, u64 address)
@@ -98,54 +108,90 @@ static void put_values(struct listing *listing, u64 address)
 	const struct ev5_site_values *site = ev5_values_at(listing->values, listing->object, address);
 	char *brief = site ? ev5_operands_brief(&listing->report->view->profile, site) : NULL;
 
-	if (brief)
-		ev5_grid_cell(listing->grid, "%s", brief);
-	free(brief);
+	if (brief || listing->exact)
+		put_made_cell(listing->grid, brief);
 }
 
-static void put_instruction(struct listing *listing, u64 address,
-			    const struct ev5_instruction *instruction, struct ev5_share share)
+static void put_count(struct ev5_grid *grid, u64 count)
 {
+	ev5_grid_cell(grid, ">%s", count ? ev5_words("%llu", count).text : "");
+}
+
+/* The bytes make way for a model's counts. */
+static void put_instruction(struct listing *listing, u64 address, const char *bytes, const char *text, struct ev5_share share)
+{
+	const struct ev5_exact_site *exact = listing->exact ? ev5_exact_at(listing->exact, listing->object, address) : NULL;
 	struct ev5_grid *grid = listing->grid;
 
 	ev5_grid_cell(grid, ">%s", share.samples ?
 		      ev5_words("%.2f%%", percent_of_function(listing, share)).text : "");
-	ev5_grid_cell(grid, ">%s", share.samples ? ev5_words("%llu", share.samples).text : "");
+	put_count(grid, share.samples);
+	if (exact) {
+		put_count(grid, exact->events);
+		put_count(grid, exact->executions);
+		put_count(grid, exact->cycles);
+	}
 	ev5_grid_cell(grid, "0x%llx", address);
-	ev5_grid_cell(grid, "%s", instruction->bytes);
-	ev5_grid_cell(grid, "%s", instruction->text);
+	if (!exact)
+		ev5_grid_cell(grid, "%s", bytes);
+	ev5_grid_cell(grid, "%s", text);
 	if (listing->values)
 		put_values(listing, address);
+	if (exact && exact->wait_count)
+		put_made_cell(grid, ev5_waits_brief(listing->report->view, exact, listing->first->frame.function));
 	ev5_grid_end_row(grid);
 }
 
-static void list_instruction(struct listing *listing, struct ev5_binary *binary, u64 address,
-			     const struct ev5_instruction *instruction, struct ev5_share share)
+/* Only a model has seen where a jump through a register leads. */
+static char *target_of(struct listing *listing, u64 address, const struct ev5_instruction *instruction)
 {
-	struct ev5_source_line line;
-	struct json_object *json;
-	const char *text;
+	u64 seen = listing->exact ? ev5_exact_at(listing->exact, listing->object, address)->target : 0;
+	char *place = seen ? ev5_view_place(listing->report->view, seen) : NULL, *offset = place ? strrchr(place, '+') : NULL;
 
-	ev5_binary_line(binary, address, &line);
-	text = line.file ? source_text(listing, &line, binary) : NULL;
-	if (listing->grid) {
-		if (text)
-			put_source_line(listing, &line, text);
-		put_instruction(listing, address, instruction, share);
-		return;
-	}
-	json = ev5_json_item(listing->instructions);
-	ev5_json_address(json, "address", address);
-	ev5_json_text(json, "bytes", instruction->bytes);
-	ev5_json_text(json, "instruction", instruction->text);
+	if (offset && !strcmp(offset, "+0x0"))
+		*offset = '\0';
+	return place ?: ev5_view_target(listing->report->view, listing->object, instruction);
+}
+
+static void json_instruction(struct listing *listing, struct json_object *json, u64 address, struct ev5_share share)
+{
+	struct ev5_view *view = listing->report->view;
+
 	ev5_json_count(json, "samples", share.samples);
 	ev5_json_real(json, "percent", percent_of_function(listing, share));
-	ev5_json_text(json, "file", line.file);
-	ev5_json_count(json, "line_number", line.line);
-	ev5_json_text(json, "source", text);
 	if (listing->values)
-		ev5_operands_json(&listing->report->view->profile,
-				  ev5_values_at(listing->values, listing->object, address), json);
+		ev5_operands_json(&view->profile, ev5_values_at(listing->values, listing->object, address), json);
+	if (listing->exact)
+		ev5_exact_json(view, ev5_exact_at(listing->exact, listing->object, address), json);
+}
+
+static void list_instruction(struct listing *listing, u64 address, const struct ev5_instruction *instruction, struct ev5_share share)
+{
+	struct json_object *json = listing->grid ? NULL : ev5_json_item(listing->instructions);
+	char *target = target_of(listing, address, instruction);
+	char *text = ev5_with_target(instruction, target ? ev5_copy(target) : NULL);
+	struct ev5_binary *binary = ev5_images_binary(&listing->report->view->images, listing->object);
+	struct ev5_source_line line;
+	const char *source;
+
+	ev5_binary_line(binary, address, &line);
+	source = line.file ? source_text(listing, &line, binary) : NULL;
+	if (json) {
+		ev5_json_address(json, "address", address);
+		ev5_json_text(json, "bytes", instruction->bytes);
+		ev5_json_text(json, "instruction", text);
+		ev5_json_text(json, "target", target);
+		ev5_json_text(json, "file", line.file);
+		ev5_json_count(json, "line_number", line.line);
+		ev5_json_text(json, "source", source);
+		json_instruction(listing, json, address, share);
+	} else {
+		if (source)
+			put_source_line(listing, &line, source);
+		put_instruction(listing, address, instruction->bytes, text, share);
+	}
+	free(text);
+	free(target);
 }
 
 /* Where the code is not at hand, only the sampled addresses are listed. */
@@ -168,8 +214,7 @@ static void list_instructions(struct listing *listing, const struct ev5_symbol *
 		ev5_disassemble(&listing->report->disassembler, &view->images, object, address,
 				&instruction);
 		if (instruction.length || share.samples)
-			list_instruction(listing, ev5_images_binary(&view->images, object), address,
-					 &instruction, share);
+			list_instruction(listing, address, &instruction, share);
 		if (instruction.length && !*instruction.text)
 			ev5_profile_note(&view->profile, "%s", instruction.may_be_longer ?
 					 "after an instruction of unknown length, the listing goes on at the next sample" :
@@ -191,9 +236,9 @@ static void put_heading(struct listing *listing, const struct ev5_function *func
 	fprintf(out, ": %llu samples, %.2f%% +-%.2f of all. The shares below are of the function.\n",
 		listing->share.samples, ev5_percent(view, view->source, listing->share),
 		ev5_margin(view, view->source, listing->share));
-	ev5_grid_titles(listing->grid, listing->values ?
-			">Share,>Samples,Address,Bytes,Instruction,Values" :
-			">Share,>Samples,Address,Bytes,Instruction");
+	ev5_grid_titles(listing->grid, ev5_words(">Share,>Samples,%s,Instruction%s%s",
+						 listing->exact ? ">Exact events,>Executions,>Cycles,Address" : "Address,Bytes",
+						 listing->values ? ",Values" : "", listing->exact ? ",Cycles waited" : "").text);
 }
 
 static void json_heading(struct listing *listing, const struct ev5_function *function,
@@ -235,6 +280,7 @@ static const struct ev5_row *list_function(struct annotation *annotation, const 
 	struct listing listing = {
 		report, first, first,
 		.values = annotation->has_values ? &annotation->values : NULL,
+		.exact = report->has_exact ? &annotation->exact : NULL,
 		.object = location_of(view, first)->object,
 		.grid = functions ? NULL : &grid,
 	};
@@ -316,17 +362,20 @@ static void load_values(struct annotation *annotation, struct ev5_view *view)
 
 int ev5_annotate(struct ev5_view *view, const char *symbol, bool json, FILE *out)
 {
-	struct ev5_report_options options = { EV5_BY_ADDRESS, EV5_ORDER_ADDRESS, symbol };
+	struct ev5_report_options options = { EV5_BY_ADDRESS, EV5_ORDER_ADDRESS, symbol, .shows_executed = true };
 	struct annotation annotation = {};
 	int err = ev5_report_build(&annotation.report, view, &options) ?:
 		  refuse_buckets(&annotation.report);
 
 	load_values(&annotation, view);
+	if (annotation.report.has_exact)
+		ev5_exact_load(&annotation.exact, view);
 	if (!err && json)
 		print_json(&annotation, out);
 	else if (!err)
 		err = print_text(&annotation, out);
 	ev5_value_profile_free(&annotation.values);
+	ev5_exact_free(&annotation.exact);
 	ev5_report_free(&annotation.report);
 	return err;
 }

@@ -203,8 +203,7 @@ static int check_sides(const struct ev5_diff *diff)
 		if (!ev5_diff_weight(diff, side, ev5_diff_total(diff, side)))
 			return ev5_fail("%s has no samples to compare: record for longer, or filter less",
 					diff->views[side]->options.inputs.at[0]);
-	if (ev5_source_is_synthetic(before, before->source) !=
-	    ev5_source_is_synthetic(after, after->source))
+	if (strcmp(ev5_source_origin(before, before->source) ?: "", ev5_source_origin(after, after->source) ?: "") != 0)
 		return ev5_fail("%s cannot be compared with %s: record both on one back end",
 				ev5_source_label(before, before->source).text,
 				ev5_source_label(after, after->source).text);

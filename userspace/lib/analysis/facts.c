@@ -6,17 +6,21 @@ bool ev5_source_is_time(const struct ev5_view *view, u32 source)
 	return ev5_source_at(&view->profile, source)->flags & EV5PROF_SOURCE_TIME_UNIT;
 }
 
-bool ev5_source_is_synthetic(const struct ev5_view *view, u32 source)
+const char *ev5_source_origin(const struct ev5_view *view, u32 source)
 {
-	return ev5_source_at(&view->profile, source)->flags & EV5PROF_SOURCE_SYNTHETIC;
+	return ev5_origin_word(ev5_source_at(&view->profile, source)->flags);
+}
+
+struct ev5_words ev5_with_origin(const struct ev5_view *view, u32 source, const char *name, const char *before, const char *after)
+{
+	const char *origin = ev5_source_origin(view, source);
+
+	return origin ? ev5_words("%.100s%s%s%s", name, before, origin, after) : ev5_words("%s", name);
 }
 
 struct ev5_words ev5_source_label(const struct ev5_view *view, u32 source)
 {
-	const struct ev5_profile *profile = &view->profile;
-
-	return ev5_words("%.100s%s", ev5_text(profile, ev5_source_at(profile, source)->name),
-			 ev5_source_is_synthetic(view, source) ? "-synthetic" : "");
+	return ev5_with_origin(view, source, ev5_text(&view->profile, ev5_source_at(&view->profile, source)->name), "-", "");
 }
 
 u64 ev5_source_weight(const struct ev5_view *view, u32 source, u64 events)

@@ -6,8 +6,11 @@
 #include "analysis/view.h"
 
 bool ev5_source_is_time(const struct ev5_view *view, u32 source);
-bool ev5_source_is_synthetic(const struct ev5_view *view, u32 source);
-/* The source's name, which also says if it is synthetic. */
+/* "synthetic" or "modelled"; NULL for real events. */
+const char *ev5_source_origin(const struct ev5_view *view, u32 source);
+/* @name; and if the source has such an origin, that between @before and @after. */
+struct ev5_words ev5_with_origin(const struct ev5_view *view, u32 source, const char *name, const char *before, const char *after);
+/* The source's name with its origin. */
 struct ev5_words ev5_source_label(const struct ev5_view *view, u32 source);
 /* Nanoseconds for time, and for any other source the events themselves. */
 u64 ev5_source_weight(const struct ev5_view *view, u32 source, u64 events);

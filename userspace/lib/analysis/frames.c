@@ -131,6 +131,32 @@ u32 ev5_view_function_at(struct ev5_view *view, u64 location)
 	return view->stack.at[0].function;
 }
 
+static char *with_offset(const char *name, u64 offset)
+{
+	return offset ? ev5_format("%s+0x%llx", name, offset) : ev5_copy(name);
+}
+
+char *ev5_view_place(struct ev5_view *view, u64 location)
+{
+	const struct ev5_symbol *symbol = ev5_symbol_at(&view->profile, view->symbols[location]);
+	u32 id = outer_function(view, location);
+	const struct ev5_function *function = &view->functions.at[id];
+
+	if (ev5_object_is_mark(ev5_object_at(&view->profile, ev5_location_at(&view->profile, location)->object)))
+		return ev5_copy(function->name);
+	return ev5_format("%s+0x%llx", symbol->name ? function->name : ev5_text(&view->profile, function->object_name),
+			  ev5_view_address(view, location) - (symbol->name ? symbol->address : 0));
+}
+
+char *ev5_view_target(struct ev5_view *view, u64 object, const struct ev5_instruction *instruction)
+{
+	const struct ev5_range *range = ev5_target_of(&view->images, object, instruction);
+	char *name = range ? ev5_demangle(range->name) : NULL, *whole = name ? with_offset(name, instruction->target - range->start) : NULL;
+
+	free(name);
+	return whole;
+}
+
 static const struct ev5_location *location_of(const struct ev5_profile *profile, u64 node)
 {
 	return ev5_location_at(profile, ev5_node_at(profile, node)->location);

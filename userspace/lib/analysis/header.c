@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <time.h>
 
+#include "analysis/facts.h"
 #include "analysis/report.h"
 #include "sources/names.h"
 
@@ -99,7 +100,9 @@ static size_t list_blind_spots(const struct ev5_view *view, const char *spots[MA
 
 	if (number(view, EV5_FACT_BUCKET_BYTES) > 1)
 		spots[count++] = "a bucket is shown under the address and line of its first byte";
-	if (is_fed(view))
+	if (source_at(view, view->source)->flags & EV5_SOURCE_MODELLED)
+		spots[count++] = "the events are those of a model of the 21164, which gives the kernel no time and was not checked against a chip";
+	if (is_fed(view) || source_at(view, view->source)->flags & EV5_SOURCE_MODELLED)
 		return count;
 	for (u32 id = 1; id <= view->sources; id++) {
 		bool has_counter = false;
@@ -124,7 +127,7 @@ static void print_source(const struct ev5_view *view, u32 id, FILE *out)
 	bool is_time = source->flags & EV5PROF_SOURCE_TIME_UNIT;
 
 	ev5_print_titled(out, "Source", "%s%s, counted as %s%s", ev5_text(&view->profile, source->name),
-			 source->flags & EV5PROF_SOURCE_SYNTHETIC ? " (synthetic)" : "",
+			 ev5_with_origin(view, id, "", " (", ")").text,
 			 ev5_text(&view->profile, source->counted),
 			 source->precise_ip ? ev5_words(" with precise_ip %llu", source->precise_ip).text : "");
 	if (source->flags & EV5_SOURCE_UNEVEN)
@@ -274,6 +277,7 @@ static void json_source(struct json_object *json, const struct ev5_view *view, u
 	ev5_json_text(json, "source", ev5_text(&view->profile, source->name));
 	ev5_json_text(json, "event", ev5_text(&view->profile, source->counted));
 	ev5_json_flag(json, "synthetic", source->flags & EV5PROF_SOURCE_SYNTHETIC);
+	ev5_json_flag(json, "modelled", source->flags & EV5_SOURCE_MODELLED);
 	ev5_json_flag(json, "jitter", source->flags & EV5PROF_SOURCE_JITTER);
 	ev5_json_count(json, "precise_ip", source->precise_ip);
 	json_if_known(json, "requested", source->request, has_one_interval && source->has_request);

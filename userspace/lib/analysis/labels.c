@@ -95,18 +95,17 @@ static void put_line(const struct labels *labels, const struct ev5_row *row)
 	put_symbol(labels, row);
 }
 
-static void put_location(const struct labels *labels, const struct ev5_row *row, u64 address,
-			 bool is_mark)
+char *ev5_with_target(const struct ev5_instruction *instruction, char *target)
 {
-	const struct ev5_profile *profile = &labels->view->profile;
-	const struct ev5_function *function = function_of(labels, row);
-	const struct ev5_symbol *symbol = ev5_symbol_at(profile,
-							labels->view->symbols[row->frame.location]);
-	char *text = symbol->name ?
-		     ev5_format("%s+0x%llx", function->name, address - symbol->address) :
-		     ev5_format("%s+0x%llx", ev5_text(profile, function->object_name), address);
+	char *text = target ? ev5_format("%s <%s>", instruction->text, target) : ev5_copy(instruction->text);
 
-	put_text(labels, "location", is_mark ? function->name : text);
+	free(target);
+	return text;
+}
+
+static void put_made_text(const struct labels *labels, const char *key, char *text)
+{
+	put_text(labels, key, text);
 	free(text);
 }
 
@@ -123,8 +122,7 @@ static void put_address(const struct labels *labels, const struct ev5_row *row)
 				address, &instruction);
 	put_object(labels, row, false);
 	put_text(labels, "address", ev5_words("0x%llx", address).text);
-	put_location(labels, row, address,
-		     ev5_object_is_mark(ev5_object_at(&view->profile, location->object)));
+	put_made_text(labels, "location", ev5_view_place(view, row->frame.location));
 	if (labels->grid) {
 		put_text(labels, NULL, row->charged ? "#" : "");
 	} else {
@@ -133,7 +131,7 @@ static void put_address(const struct labels *labels, const struct ev5_row *row)
 		ev5_json_flag(labels->json, "bucket", location->kind == EV5_IN_BUCKET);
 	}
 	put_text(labels, "bytes", instruction.bytes);
-	put_text(labels, "instruction", instruction.text);
+	put_made_text(labels, "instruction", ev5_with_target(&instruction, ev5_view_target(view, location->object, &instruction)));
 }
 
 static void put_task(const struct labels *labels, const struct ev5_row *row, bool is_thread)

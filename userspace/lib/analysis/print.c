@@ -26,6 +26,8 @@ static void put_titles(const struct ev5_report *report, struct ev5_grid *grid, b
 		if (report->has_totals && source == view->source && !brief)
 			ev5_grid_cell(grid, ">+-");
 	}
+	if (report->has_exact)
+		ev5_grid_cell(grid, ">Exact events");
 	if (report->options.ratio)
 		ev5_grid_cell(grid, ">Ratio");
 	ev5_row_titles(report, grid);
@@ -71,6 +73,8 @@ static void put_rows(struct ev5_report *report, struct ev5_grid *grid, bool brie
 		for (u32 source = 1; source <= view->sources; source++)
 			if (!brief || source == view->source)
 				put_source(report, row, source, grid, brief);
+		if (report->has_exact)
+			ev5_grid_cell(grid, ">%llu", row->exact_events);
 		if (report->options.ratio)
 			ev5_grid_cell(grid, ">%s", ratio_words(report, row).text);
 		ev5_row_describe(report, row, grid, NULL);
@@ -183,6 +187,8 @@ static void json_row(struct ev5_report *report, const struct ev5_row *row, struc
 		ev5_json_real(json, "total_percent", ev5_percent(view, view->source, row->total));
 		ev5_json_real(json, "total_margin", ev5_margin(view, view->source, row->total));
 	}
+	if (report->has_exact)
+		ev5_json_count(json, "exact_events", row->exact_events);
 	if (report->options.ratio)
 		ev5_json_real(json, "ratio", ev5_ratio(report, row));
 	if (view->sources > 1)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <math.h>
 
+#include "analysis/exact.h"
 #include "analysis/report.h"
 
 #define Z_95		1.959964
@@ -219,6 +220,28 @@ static void count_buckets(struct builder *builder)
 	ev5_progress_end();
 }
 
+static void count_exactly(struct builder *builder)
+{
+	struct ev5_view *view = builder->view;
+	size_t sampled = builder->report->rows.count;
+
+	for (size_t id = 1; id < ev5_rows(&view->profile, EV5_COUNTS); id++) {
+		const struct ev5_count *count = ev5_count_at(&view->profile, id);
+		bool is_events = count->kind == EV5_EVENTS && count->source == view->source;
+		struct ev5_view_frame frame = { count->location };
+		u32 row;
+
+		if (!is_events && !(count->kind == EV5_EXECUTIONS && builder->report->options.shows_executed))
+			continue;
+		frame.function = ev5_view_function_at(view, count->location);
+		if (!ev5_view_admits(view, frame))
+			continue;
+		row = row_for(builder, &(struct ev5_bucket){}, frame);
+		builder->report->rows.at[row].is_unsampled = row >= sampled;
+		builder->report->rows.at[row].exact_events += is_events ? count->count : 0;
+	}
+}
+
 static int compare_edges(const void *left, const void *right)
 {
 	const struct edge *a = left, *b = right;
@@ -280,7 +303,7 @@ static void select_rows(struct ev5_report *report)
 		set_order(report, row);
 	ev5_sort(&report->rows, compare_rows);
 	ev5_each(row, &report->rows) {
-		if ((options->limit && kept == options->limit) ||
+		if ((options->limit && kept == options->limit) || (row->is_unsampled && !options->shows_executed) ||
 		    (options->symbol &&
 		     !ev5_view_function_is(report->view, row->frame.function, options->symbol)))
 			free_row(row);
@@ -325,6 +348,7 @@ int ev5_report_build(struct ev5_report *report, struct ev5_view *view,
 
 	*report = (struct ev5_report){ view, *options };
 	report->has_totals = view->has_stacks && options->by <= EV5_BY_OBJECT;
+	report->has_exact = ev5_has_exact_counts(view) && options->by <= EV5_BY_ADDRESS;
 	if (options->ratio && parse_ratio(report, options->ratio))
 		return -1;
 	if (options->by == EV5_BY_CGROUP && ev5_view_require_cgroups(view))
@@ -332,6 +356,8 @@ int ev5_report_build(struct ev5_report *report, struct ev5_view *view,
 	if ((options->calls || options->order == EV5_ORDER_TOTAL) && !view->has_stacks)
 		return ev5_fail_as(EV5_NO_STACKS, "the profile has no stacks");
 	count_buckets(&builder);
+	if (report->has_exact)
+		count_exactly(&builder);
 	attach_calls(&builder);
 	select_rows(report);
 	ev5_map_free(&builder.rows);

@@ -35,6 +35,8 @@ struct ev5_report_options {
 	bool calls;
 	/* "A/B". */
 	const char *ratio;
+	/* Also rows that have no samples, but by a model's counts have run. */
+	bool shows_executed;
 };
 
 struct ev5_share {
@@ -59,6 +61,9 @@ struct ev5_row {
 	struct ev5_share total;
 	struct ev5_calls callers;
 	struct ev5_calls callees;
+	/* Of the chosen source, by a model's counts. */
+	u64 exact_events;
+	bool is_unsampled;
 	/* One of its samples, from which it is labelled. */
 	struct ev5_view_frame frame;
 	u32 thread;
@@ -72,6 +77,7 @@ struct ev5_report {
 	struct ev5_view *view;
 	struct ev5_report_options options;
 	bool has_totals;
+	bool has_exact;
 	/* Sources, if there is a ratio. */
 	int dividend;
 	int divisor;
@@ -111,6 +117,8 @@ void ev5_note_gaps(struct ev5_view *view);
 void ev5_note_silent_runtimes(struct ev5_view *view);
 void ev5_print_notes(const struct ev5_view *view, const char *prefix, FILE *out);
 
+/* An instruction's text with the name of its @target, which it frees, and which may be NULL. To be freed. */
+char *ev5_with_target(const struct ev5_instruction *instruction, char *target);
 int ev5_annotate(struct ev5_view *view, const char *symbol, bool json, FILE *out);
 
 #endif

@@ -67,24 +67,28 @@ static bool thread_is_wanted(const struct ev5_view *view, const struct ev5_threa
 	       cgroup_is_wanted(&view->options.cgroups, ev5_text(profile, thread->cgroup));
 }
 
-static bool object_is_wanted(struct ev5_view *view, const struct ev5_bucket *bucket)
+bool ev5_view_admits(const struct ev5_view *view, struct ev5_view_frame frame)
 {
+	const struct ev5_function *function = &view->functions.at[frame.function];
 	const struct ev5_profile *profile = &view->profile;
-	const struct ev5_function *function;
 
-	if (!view->options.objects.count)
-		return true;
-	ev5_view_stack(view, bucket, 1);
-	function = &view->functions.at[view->stack.at[0].function];
 	ev5_each(alias, &view->merged.aliases) {
 		const char *path = ev5_text(profile, alias->path);
 
-		if (alias->object == ev5_location_at(profile, view->stack.at[0].location)->object &&
+		if (alias->object == ev5_location_at(profile, frame.location)->object &&
 		    is_listed(&view->options.objects, basename(path), path))
 			return true;
 	}
 	return is_listed(&view->options.objects, ev5_text(profile, function->object_name),
 			 ev5_text(profile, function->object_path));
+}
+
+static bool object_is_wanted(struct ev5_view *view, const struct ev5_bucket *bucket)
+{
+	if (!view->options.objects.count)
+		return true;
+	ev5_view_stack(view, bucket, 1);
+	return ev5_view_admits(view, view->stack.at[0]);
 }
 
 /* Counts the bucket one way or another, and returns whether it is shown. */

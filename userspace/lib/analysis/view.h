@@ -110,6 +110,8 @@ void ev5_view_borrow(struct ev5_view *view, struct ev5_profile *profile,
 		     const struct ev5_view_options *options);
 /* Instead of closing it. @profile, which is not to be used in between, is again as it was. */
 void ev5_view_return(struct ev5_view *view, struct ev5_profile *profile);
+/* Whether the filter by object lets a frame through. */
+bool ev5_view_admits(const struct ev5_view *view, struct ev5_view_frame frame);
 /* Fails if none were recorded. */
 int ev5_view_require_cgroups(const struct ev5_view *view);
 /* The row of the recorded source of that name, or -1. */
@@ -120,6 +122,10 @@ void ev5_view_stack(struct ev5_view *view, const struct ev5_bucket *bucket, size
 /* The innermost function at a location. It too overwrites @view->stack. */
 u32 ev5_view_function_at(struct ev5_view *view, u64 location);
 u64 ev5_view_address(struct ev5_view *view, u64 location);
+/* A location as its function, or else its object, plus an offset. To be freed. */
+char *ev5_view_place(struct ev5_view *view, u64 location);
+/* The name of where an instruction leads, or NULL; to be freed. */
+char *ev5_view_target(struct ev5_view *view, u64 object, const struct ev5_instruction *instruction);
 void ev5_view_line(struct ev5_view *view, u64 location, struct ev5_source_line *line);
 /* The machine on which a thread ran. */
 const char *ev5_view_host(const struct ev5_view *view, u64 thread);

@@ -28,6 +28,11 @@ static const struct ev5_arch arm64 = {
 	.instruction_shift = 2, .syscall_bytes = 4, .syscalls = { "\x01\x00\x00\xd4" },
 };
 
+const struct ev5_arch ev5_alpha = {
+	EM_ALPHA, "alpha", { 8, 32, .sp = 30, .fp = 15, .return_address = 26, .has_link_register = true }, NULL, UINT64_MAX,
+	.sampled = 33, .instruction_shift = 2,
+};
+
 const struct ev5_arch *ev5_native_arch(void)
 {
 #ifdef __aarch64__

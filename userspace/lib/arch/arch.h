@@ -40,6 +40,9 @@ struct ev5_arch {
 	const char *syscalls[2];
 };
 
+/* Only its programs are run, so no recording of perf's is taken to be of it. */
+extern const struct ev5_arch ev5_alpha;
+
 const struct ev5_arch *ev5_native_arch(void);
 /* NULL for one that is not known. */
 const struct ev5_arch *ev5_arch_named(const char *name);

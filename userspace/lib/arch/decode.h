@@ -15,11 +15,13 @@ struct ev5_decoding {
 
 void ev5_x86_inputs(const struct ev5_decoding *decoding);
 void ev5_arm64_inputs(const struct ev5_decoding *decoding);
+bool ev5_alpha_inputs(const struct ev5_code *code, struct ev5_inputs *inputs);
 
 /* Whether the mnemonic, without a prefix such as "lock", matches one of the fnmatch(3) patterns. */
 bool ev5_mnemonic_is(const struct ev5_decoding *decoding, const char *patterns);
 const char *ev5_register_name(const struct ev5_decoding *decoding, unsigned int id);
 /* These ignore what is already there, and registers that samples do not have. */
+void ev5_add_input(struct ev5_inputs *inputs, struct ev5_input input, const char *name);
 void ev5_add_register(const struct ev5_decoding *decoding, unsigned int id, struct ev5_field field,
 		      enum ev5_operand_type type);
 void ev5_add_address(const struct ev5_decoding *decoding, struct ev5_input address,

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <capstone/capstone.h>
+#include <fnmatch.h>
 
+#include "alpha/isa.h"
 #include "arch/disassemble.h"
 #include "arch/x86_vector.h"
 
@@ -67,9 +69,38 @@ static void describe_undecoded(const struct ev5_code *code, struct ev5_instructi
 {
 	struct ev5_vector_form form = vector_form(code);
 
-	/* Most other architectures, the Alpha among them, have words of four bytes. */
+	/* Most other architectures have words of four bytes. */
 	instruction->length = ev5_min(code->available, is_x86(code->machine) ? form.length ?: 1 : 4);
 	instruction->may_be_longer = is_x86(code->machine) && !form.length;
+}
+
+/* From the text, where a target is the last operand. */
+static void find_target(const struct ev5_code *code, const cs_insn *decoded, struct ev5_instruction *instruction)
+{
+	const char *branches = is_x86(code->machine) ? "?(* )@(call*|j*|loop*)" : "@(b|bl|b.*|[ct]b?(n)z)";
+	const char *operand = strrchr(decoded->op_str, '#') ?: decoded->op_str;
+	char *end;
+	u64 number;
+
+	if (fnmatch(branches, decoded->mnemonic, FNM_EXTMATCH))
+		return;
+	number = strtoull(operand + (*operand == '#' || *operand == '*'), &end, 0);
+	instruction->is_indirect = *operand == '*';
+	if (!strcmp(end, instruction->is_indirect ? "(%rip)" : ""))
+		instruction->target = number + (instruction->is_indirect ? code->address + decoded->size : 0);
+}
+
+static void describe_alpha(const struct ev5_code *code, struct ev5_instruction *instruction)
+{
+	struct alpha_instruction decoded;
+	u32 word;
+
+	memcpy(&word, code->bytes, sizeof(word));
+	decoded = alpha_decode(word);
+	instruction->length = ALPHA_WORD;
+	snprintf(instruction->text, sizeof(instruction->text), "%s", alpha_disassemble(word, code->address).text);
+	if (alpha_is_flow(decoded.class) && decoded.class != ALPHA_IS_JUMP)
+		instruction->target = alpha_branch_target(&decoded, code->address);
 }
 
 void ev5_disassemble_code(struct ev5_disassembler *disassembler, const struct ev5_code *code,
@@ -84,7 +115,10 @@ void ev5_disassemble_code(struct ev5_disassembler *disassembler, const struct ev
 		instruction->length = decoded->size;
 		snprintf(instruction->text, sizeof(instruction->text), "%s%s%s", decoded->mnemonic,
 			 *decoded->op_str ? " " : "", decoded->op_str);
+		find_target(code, decoded, instruction);
 		cs_free(decoded, 1);
+	} else if (code->machine == EM_ALPHA && code->available >= ALPHA_WORD) {
+		describe_alpha(code, instruction);
 	} else {
 		describe_undecoded(code, instruction);
 	}

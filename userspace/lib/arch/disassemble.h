@@ -26,6 +26,9 @@ struct ev5_instruction {
 	char text[200];
 	/* Only its first byte is known, so nothing tells where the next instruction begins. */
 	bool may_be_longer;
+	/* Where a call or branch leads, or with @is_indirect the word that says so; zero if that is not known. */
+	u64 target;
+	bool is_indirect;
 };
 
 /* Valid when zeroed. */

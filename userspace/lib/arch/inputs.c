@@ -21,7 +21,7 @@ bool ev5_mnemonic_is(const struct ev5_decoding *decoding, const char *patterns)
 	return false;
 }
 
-static void add_input(struct ev5_inputs *inputs, struct ev5_input input, const char *name)
+void ev5_add_input(struct ev5_inputs *inputs, struct ev5_input input, const char *name)
 {
 	ev5_each(other, inputs)
 		if (!strcmp(other->name, name))
@@ -43,9 +43,9 @@ void ev5_add_register(const struct ev5_decoding *decoding, unsigned int id, stru
 		      enum ev5_operand_type type)
 {
 	if (field.bits)
-		add_input(decoding->inputs,
-			  (struct ev5_input){ .type = type, .bits = field.bits, .base = field },
-			  ev5_register_name(decoding, id));
+		ev5_add_input(decoding->inputs,
+			      (struct ev5_input){ .type = type, .bits = field.bits, .base = field },
+			      ev5_register_name(decoding, id));
 }
 
 void ev5_add_address(const struct ev5_decoding *decoding, struct ev5_input address,
@@ -63,7 +63,7 @@ void ev5_add_address(const struct ev5_decoding *decoding, struct ev5_input addre
 		sum = ev5_words("%s%s0x%llx", sum.text, below ? "-" : *sum.text ? "+" : "",
 				below ? -address.displacement : address.displacement);
 	address.type = EV5_ADDRESS;
-	add_input(decoding->inputs, address, ev5_words("[%s]", sum.text).text);
+	ev5_add_input(decoding->inputs, address, ev5_words("[%s]", sum.text).text);
 }
 
 void ev5_decoder_free(struct ev5_decoder *decoder)
@@ -91,6 +91,8 @@ bool ev5_decode_inputs(struct ev5_decoder *decoder, const struct ev5_code *code,
 	cs_insn *instruction;
 
 	inputs->count = 0;
+	if (code->machine == EM_ALPHA)
+		return ev5_alpha_inputs(code, inputs);
 	instruction = prepare(decoder, code->machine) ? ev5_capstone_decode(decoder->handle, code, 0) : NULL;
 	if (!instruction)
 		return false;

@@ -328,6 +328,13 @@ static int emu_ioctl(struct ev5_device *device, unsigned long command, const voi
 	return ev5_fail("the emulator refused: %s", strerror(errno));
 }
 
+u32 ev5_device_first_cpu(void)
+{
+	char online[16];
+
+	return strtoul(ev5_read_file(online, sizeof(online), "/sys/devices/system/cpu/online"), NULL, 10);
+}
+
 int ev5_device_emu_read(struct ev5_device *device, u32 cpu, struct ev5prof_emu_state *state)
 {
 	*state = (struct ev5prof_emu_state){ .cpu = cpu };

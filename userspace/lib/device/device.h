@@ -35,6 +35,8 @@ int ev5_device_drain(struct ev5_device *device, struct ev5prof_drain *drain);
 int ev5_device_ranges(struct ev5_device *device, u32 flags, const struct ev5prof_range *ranges,
 		      size_t count, u64 *counter_bytes);
 
+/* The lowest that is online. Feeding that one, two runs give the same profile. */
+u32 ev5_device_first_cpu(void);
 int ev5_device_emu_read(struct ev5_device *device, u32 cpu, struct ev5prof_emu_state *state);
 int ev5_device_emu_write(struct ev5_device *device, const struct ev5prof_emu_state *state);
 int ev5_device_emu_rate(struct ev5_device *device, struct ev5prof_emu_rate *rate);
@@ -51,7 +53,7 @@ struct ev5_words ev5_holder_words(const struct ev5prof_query *query);
 
 /* Gives an event the raw source on which it runs, else the first that could count it. */
 int ev5_place_one(struct ev5_device *device, struct ev5_spec *spec);
-/* Gives each a counter of its own. A table source becomes a raw one only if @may_move. */
+/* Gives each a counter of its own. A table source becomes a raw one only if @may_move. A NULL @device is a 21164 of our own. */
 int ev5_place(struct ev5_device *device, struct ev5_spec *specs, size_t count, bool may_move);
 
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Decides which counter each wanted source gets. */
 #include "device/device.h"
+#include "model/pmctr_driver.h"
 
 #define MAX_CHOICES	(1 + EV5PROF_COUNTERS)
 
@@ -23,12 +24,27 @@ enum { COST_JOIN, COST_FIRST_FREE, COST_MOVE = 100 };
 
 static const unsigned int raw_order[EV5PROF_COUNTERS] = { 1, 2, 0 };
 
+/* What an emulator would answer on which nothing runs. */
+static struct ev5prof_query ask_idle_chip(const struct ev5_spec *spec)
+{
+	enum ev5prof_ev5_event event = ev5_spec_on_chip(spec);
+	u32 counter = ev5_source_counter(spec->source);
+
+	return (struct ev5prof_query){
+		.counter = counter, .blocker = EV5PROF_NONE,
+		.reason = !event ? ev5_source_is_raw(spec->source) ? EV5PROF_NO_EVENT_GIVEN : EV5PROF_NOT_ON_EV5 :
+			  pmctr_can_select(counter, event) ? EV5PROF_AVAILABLE : EV5PROF_WRONG_COUNTER,
+	};
+}
+
 static int consider(struct ev5_device *device, struct choices *choices, const struct ev5_spec *spec,
 		    unsigned int cost)
 {
 	struct ev5prof_query query;
 
-	if (ev5_device_query(device, spec, &query, NULL))
+	if (!device)
+		query = ask_idle_chip(spec);
+	else if (ev5_device_query(device, spec, &query, NULL))
 		return -1;
 	if (query.reason) {
 		choices->reason = choices->reason ?: query.reason;

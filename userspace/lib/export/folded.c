@@ -14,6 +14,7 @@ struct line {
 /* The names are kept escaped, since each stands in many lines. */
 struct folder {
 	struct ev5_view *view;
+	struct ev5_words origin;
 	DECLARE_ARRAY(char *) names;
 	DECLARE_ARRAY(char) text;
 	struct ev5_strings stacks;
@@ -66,8 +67,7 @@ static void fold(struct folder *folder, const struct ev5_bucket *bucket)
 	folder->text.count = 0;
 	append(folder, process);
 	free(process);
-	if (ev5_source_is_synthetic(view, view->source))
-		append(folder, " [synthetic]");
+	append(folder, folder->origin.text);
 	ev5_view_stack(view, bucket, SIZE_MAX);
 	for (size_t i = view->stack.count; i--;) {
 		append(folder, ";");
@@ -107,7 +107,7 @@ static u64 choose_unit(struct ev5_view *view)
 
 int ev5_export_folded(struct ev5_view *view, FILE *out)
 {
-	struct folder folder = { view };
+	struct folder folder = { view, ev5_with_origin(view, view->source, "", " [", "]") };
 	u64 unit = choose_unit(view);
 
 	ev5_each(bucket, &view->profile.buckets) {

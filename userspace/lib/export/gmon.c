@@ -180,7 +180,7 @@ static void write_hits(struct ev5_view *view, const struct hits *hits, FILE *out
 		put, out, address_bytes(view, hits->at->object),
 		ev5_gmon_unit(ev5_source_period(view, view->source),
 			      ev5_source_is_time(view, view->source),
-			      ev5_source_is_synthetic(view, view->source))
+			      ev5_source_origin(view, view->source))
 	};
 
 	fill(view, &histogram, hits);

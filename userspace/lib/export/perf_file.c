@@ -216,6 +216,8 @@ static const char *architecture(const struct ev5_profile *profile)
 
 		if (machine == EM_AARCH64)
 			name = "aarch64";
+		else if (machine == EM_ALPHA)
+			name = "alpha";
 		else if (machine == EM_X86_64 || machine == EM_386)
 			name = "x86_64";
 	}

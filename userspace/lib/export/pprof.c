@@ -108,7 +108,7 @@ static void put_types(struct pprof *pprof)
 	const struct ev5_view *view = pprof->view;
 	struct ev5_words chosen = type_of(view, view->source);
 
-	put_type(pprof, PROFILE_SAMPLE_TYPE, ev5_source_is_synthetic(view, view->source) ? "samples_synthetic" : "samples", false);
+	put_type(pprof, PROFILE_SAMPLE_TYPE, ev5_with_origin(view, view->source, "samples", "_", "").text, false);
 	for (size_t i = 0; i < pprof->source_count; i++)
 		put_type(pprof, PROFILE_SAMPLE_TYPE, type_of(view, pprof->sources[i]).text,
 			 ev5_source_is_time(view, pprof->sources[i]));

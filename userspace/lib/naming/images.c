@@ -25,6 +25,8 @@ void ev5_images_put_away(struct ev5_images *images, u64 object)
 		ev5_symtab_free(image->symtab);
 	free(image->symtab);
 	image->symtab = NULL;
+	ev5_symtab_free(&image->slots);
+	image->has_slots = false;
 }
 
 void ev5_images_free(struct ev5_images *images)

@@ -18,6 +18,8 @@ struct ev5_image {
 	/* Its locations that have not been tried for a name. */
 	DECLARE_ARRAY(u32) unnamed;
 	struct ev5_symtab *symtab;
+	struct ev5_symtab slots;
+	bool has_slots;
 };
 
 /* Valid with @profile set. */
@@ -87,6 +89,8 @@ bool ev5_lacks_names(struct ev5_images *images, u64 object);
 void ev5_name_object(struct ev5_images *images, u64 object, const struct ev5_namers *namers);
 /* The same for each object. With no @kernel, its locations are left as they are. */
 void ev5_name_locations(struct ev5_images *images, const struct ev5_kernel *kernel);
+/* The function that has an instruction's target, or with an indirect one its slot. NULL if it has no name. */
+const struct ev5_range *ev5_target_of(struct ev5_images *images, u64 object, const struct ev5_instruction *instruction);
 /* Each location's symbol, or zero; to be freed. */
 u64 *ev5_symbols_by_location(const struct ev5_profile *profile);
 

@@ -19,6 +19,7 @@ struct naming {
 	struct ev5_profile *profile;
 	u64 object;
 	const struct ev5_kernel *kernel;
+	bool wants_all;
 };
 
 u64 *ev5_symbols_by_location(const struct ev5_profile *profile)
@@ -57,7 +58,7 @@ static bool read_kallsyms(struct naming *naming, struct ev5_symtab *symtab,
 
 	for (size_t i = 0; i < count; i++)
 		wanted[i] = (struct ev5_stretch){ first[i].address + shift, first[i].address + shift + first[i].bytes };
-	if (naming->images->keeps_symtabs) {
+	if (naming->images->keeps_symtabs || naming->wants_all) {
 		wanted[0] = (struct ev5_stretch){ 0, UINT64_MAX };
 		count = 1;
 	}
@@ -214,4 +215,35 @@ void ev5_name_locations(struct ev5_images *images, const struct ev5_kernel *kern
 {
 	for (size_t object = 0; object < ev5_rows(images->profile, EV5_OBJECTS); object++)
 		ev5_name_object(images, object, &(struct ev5_namers){ kernel });
+}
+
+/* The kernel's code is at hand only if it is the running one. */
+static void load_whole_symtab(struct ev5_images *images, u64 object)
+{
+	struct ev5_symtab *symtab = ev5_alloc(1, sizeof(*symtab));
+	struct ev5_kernel kernel = {};
+
+	ev5_image_of(images, object)->symtab = symtab;
+	if (ev5_object_at(images->profile, object)->kind == EV5_OBJECT_KERNEL)
+		ev5_kernel_take_running(&kernel);
+	load_symtab(&(struct naming){ images, images->profile, object, &kernel, true }, symtab, &(struct ev5_namers){}, &(struct unnamed){}, 1);
+	ev5_kernel_free(&kernel);
+}
+
+const struct ev5_range *ev5_target_of(struct ev5_images *images, u64 object, const struct ev5_instruction *instruction)
+{
+	struct ev5_binary *binary = ev5_images_binary(images, object);
+	struct ev5_image *image = ev5_image_of(images, object);
+	const struct ev5_range *range;
+
+	if (!instruction->target)
+		return NULL;
+	if (!image->symtab)
+		load_whole_symtab(images, object);
+	if (instruction->is_indirect && binary && !image->has_slots) {
+		image->has_slots = true;
+		ev5_symtab_load_slots(&image->slots, image->symtab, binary);
+	}
+	range = ev5_symtab_find(instruction->is_indirect ? &image->slots : image->symtab, instruction->target);
+	return range && range->name ? range : NULL;
 }

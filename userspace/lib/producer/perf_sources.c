@@ -5,7 +5,6 @@
 #include "producer/perf_reader.h"
 
 #define SOFTWARE_BPF_OUTPUT	10
-#define SYNTHETIC_SUFFIX	"-synthetic"
 /* A stack is cut at this many frames of each mode. With their marks, all still fit into a profile. */
 #define MAX_DEPTH		1000
 
@@ -72,6 +71,16 @@ static void set_interval(struct ev5_source *source, const struct perf_event_attr
 	source->interval = is_clock(attr) ? period / EV5_TIME_UNIT_NS : period;
 }
 
+/* An export of ours has it in the name. Returns @flag, having cut that off; or zero. */
+static u32 take_origin(char *name, u32 flag)
+{
+	char *suffix = strstr(name, ev5_words("-%s", ev5_origin_word(flag)).text);
+
+	if (suffix)
+		*suffix = '\0';
+	return suffix ? flag : 0;
+}
+
 static void add_source(struct ev5_perf_reader *reader, struct ev5_perf_event *event)
 {
 	struct ev5_producer *producer = &reader->producer;
@@ -79,13 +88,8 @@ static void add_source(struct ev5_perf_reader *reader, struct ev5_perf_event *ev
 	size_t index = producer->source_count++;
 	struct ev5_source source = { .number = EV5PROF_RAW0 + index };
 	struct ev5_words name = source_name(reader, event, &source.number);
-	char *suffix = strstr(name.text, SYNTHETIC_SUFFIX);
 
-	/* An export of ours says so in the name. */
-	if (suffix) {
-		*suffix = '\0';
-		source.flags = EV5PROF_SOURCE_SYNTHETIC;
-	}
+	source.flags = take_origin(name.text, EV5PROF_SOURCE_SYNTHETIC) | take_origin(name.text, EV5_SOURCE_MODELLED);
 	source.name = ev5_text_id(&producer->head, name.text);
 	source.counted = ev5_text_id(&producer->head, ev5_words("perf:%s", is_clock(attr) && !strstr(event->name.text, "-clock") ?
 								"cpu-clock" : ev5_perf_name_of(event).text).text);

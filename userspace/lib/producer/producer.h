@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Where events come from: the module, a trace that is fed through it, or a file of perf's. */
+/* Where events come from: the module, a trace that is fed through it, a file of perf's, or an Alpha program. */
 #ifndef EV5_PRODUCER_H
 #define EV5_PRODUCER_H
 
@@ -18,6 +18,7 @@ struct ev5_consumer {
 	void (*change)(struct ev5_consumer *consumer, const struct ev5_change *change);
 	/* The counts since the start, and the state now, of one source on one CPU. */
 	void (*account)(struct ev5_consumer *consumer, const struct ev5_account *account);
+	void (*exact)(struct ev5_consumer *consumer, const struct ev5_exact *exact);
 	/* Hears early of a change that is held back. Returns whether it maps new code over known code. */
 	bool (*preview)(struct ev5_consumer *consumer, const struct ev5_change *change);
 	/* Where no changes are told: what is looked up from now on is as of this time. */

@@ -13,15 +13,6 @@ struct replay {
 	struct ev5prof_emu_batch batches[EV5PROF_FEED_MAX_BATCHES];
 };
 
-/* The lowest that is online, so that two replays give the same profile. */
-static u32 choose_cpu(void)
-{
-	char online[16];
-
-	return strtoul(ev5_read_file(online, sizeof(online), "/sys/devices/system/cpu/online"),
-		       NULL, 10);
-}
-
 static int feed(struct replay *replay, u32 length)
 {
 	struct ev5prof_emu_feed feed = {
@@ -79,7 +70,7 @@ int ev5_replay_open(struct ev5_producer **producer, const struct ev5_sampling *s
 	*producer = &replay->client.producer;
 	(*producer)->ops = &ops;
 	replay->trace = trace;
-	replay->cpu = choose_cpu();
+	replay->cpu = ev5_device_first_cpu();
 	if (ev5_client_open(&replay->client, sampling))
 		return -1;
 	ev5_profile_set_text(&(*producer)->head, EV5_FACT_TARGET, "a trace");

@@ -29,7 +29,7 @@ static struct ev5_gmon_unit unit_of_time(u64 ns)
 	return unit;
 }
 
-static struct ev5_gmon_unit unit_of_events(u64 events, bool is_synthetic)
+static struct ev5_gmon_unit unit_of_events(u64 events, const char *origin)
 {
 	struct ev5_gmon_unit unit = { .weight = 1 };
 	const char *prefix = "kMGTPE";
@@ -37,19 +37,19 @@ static struct ev5_gmon_unit unit_of_events(u64 events, bool is_synthetic)
 
 	for (; (unit.rate = rounded_rate(size, events)) < MIN_RATE && prefix[1]; prefix++)
 		size *= 1000;
-	snprintf(unit.name, sizeof(unit.name), "%c %s", *prefix, is_synthetic ? "synthetic" : "events");
+	snprintf(unit.name, sizeof(unit.name), "%c %s", *prefix, origin ?: "events");
 	unit.letter = *prefix;
 	return unit;
 }
 
-struct ev5_gmon_unit ev5_gmon_unit(u64 period, bool is_time, bool is_synthetic)
+struct ev5_gmon_unit ev5_gmon_unit(u64 period, bool is_time, const char *origin)
 {
-	static const struct ev5_gmon_unit samples = { "samples", '#', 1, 1 };
-	static const struct ev5_gmon_unit synthetic = { "synthetic", '#', 1, 1 };
+	struct ev5_gmon_unit samples = { "", '#', 1, 1 };
 
-	if (!period || (is_time && is_synthetic))
-		return is_synthetic ? synthetic : samples;
-	return is_time ? unit_of_time(period) : unit_of_events(period, is_synthetic);
+	snprintf(samples.name, sizeof(samples.name), "%s", origin ?: "samples");
+	if (!period || (is_time && origin))
+		return samples;
+	return is_time ? unit_of_time(period) : unit_of_events(period, origin);
 }
 
 struct ev5_gmon_histogram ev5_gmon_layout(u64 start, u64 end, u32 shift)

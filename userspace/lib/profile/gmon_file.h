@@ -38,7 +38,7 @@ struct ev5_gmon_histogram {
 };
 
 /* @period is in nanoseconds or events; zero if unknown, and then samples are the unit. */
-struct ev5_gmon_unit ev5_gmon_unit(u64 period, bool is_time, bool is_synthetic);
+struct ev5_gmon_unit ev5_gmon_unit(u64 period, bool is_time, const char *origin);
 /* Covers @start to @end with bins of 2^@shift bytes, or wider ones if those were too many. */
 struct ev5_gmon_histogram ev5_gmon_layout(u64 start, u64 end, u32 shift);
 

@@ -130,10 +130,10 @@ static void join_source(struct ev5_merger *merger, u32 id, const struct ev5_sour
 	struct ev5_merged_source *sum = &merger->merged->sources[id];
 	struct ev5_source *source = ev5_source_at(merger->profile, id);
 
-	if ((source->flags ^ more->flags) & EV5PROF_SOURCE_SYNTHETIC)
-		ev5_profile_note(merger->profile, "%s adds real events to synthetic ones, so its shares mean little; report those files apart",
-				 ev5_text(merger->profile, source->name));
-	source->flags |= more->flags & (EV5PROF_SOURCE_SYNTHETIC | EV5_SOURCE_UNEVEN);
+	if ((source->flags ^ more->flags) & (EV5PROF_SOURCE_SYNTHETIC | EV5_SOURCE_MODELLED))
+		ev5_profile_note(merger->profile, "%s adds real events to %s ones, so its shares mean little; report those files apart",
+				 ev5_text(merger->profile, source->name), ev5_origin_word(source->flags | more->flags));
+	source->flags |= more->flags & (EV5PROF_SOURCE_SYNTHETIC | EV5_SOURCE_MODELLED | EV5_SOURCE_UNEVEN);
 	source->flags &= more->flags | ~(u64)EV5PROF_SOURCE_JITTER;
 	source->precise_ip = ev5_min(source->precise_ip, more->precise_ip);
 	sum->shortest_interval = sum->files++ ? ev5_min(sum->shortest_interval, more->interval) :

@@ -41,6 +41,9 @@ const struct ev5_schema ev5_schemas[EV5_TABLES] = {
 	[EV5_VALUES] = { WIDTH(ev5_value), { ROW(ev5_value, operand, EV5_OPERANDS) } },
 	[EV5_VALUE_GAPS] = { WIDTH(ev5_value_gap), { ROW(ev5_value_gap, source, EV5_SOURCES) } },
 	[EV5_LINES] = { WIDTH(ev5_line), { ROW(ev5_line, location, EV5_LOCATIONS), TEXT(ev5_line, file) } },
+	[EV5_COUNTS] = { WIDTH(ev5_count), {
+		ROW(ev5_count, location, EV5_LOCATIONS), ROW(ev5_count, source, EV5_SOURCES), ROW(ev5_count, other, EV5_LOCATIONS),
+		TEXT(ev5_count, cause), TEXT(ev5_count, operand) } },
 };
 
 void ev5_profile_init(struct ev5_profile *profile)

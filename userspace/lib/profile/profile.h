@@ -29,6 +29,7 @@ enum ev5_table {
 	EV5_VALUES,
 	EV5_VALUE_GAPS,
 	EV5_LINES,
+	EV5_COUNTS,
 	EV5_TABLES
 };
 
@@ -81,6 +82,8 @@ struct ev5_fact {
 #define EV5_BACKEND_PERF	256
 /* A source's flag: it has no interval, and each sample weighs its own. Its @request is a frequency, or zero. */
 #define EV5_SOURCE_UNEVEN	(1U << 16)
+/* Another: its events are those of a model of the 21164's core. */
+#define EV5_SOURCE_MODELLED	(1U << 17)
 
 struct ev5_source {
 	u64 name;
@@ -260,6 +263,17 @@ struct ev5_line {
 	u64 line;
 };
 
+/* A struct ev5_exact, with locations for its addresses. Rows add up. */
+struct ev5_count {
+	u64 location;
+	u64 kind;
+	u64 source;
+	u64 other;
+	u64 cause;
+	u64 operand;
+	u64 count;
+};
+
 /* The samples that agree in all but time. */
 struct ev5_bucket {
 	u32 node;
@@ -331,6 +345,12 @@ static inline bool ev5_is_from_perf(const struct ev5_profile *profile)
 	return ev5_profile_fact(profile, EV5_FACT_BACKEND)->number == EV5_BACKEND_PERF;
 }
 
+/* What is said of a source whose events are not a real CPU's; else NULL. */
+static inline const char *ev5_origin_word(u64 source_flags)
+{
+	return source_flags & EV5PROF_SOURCE_SYNTHETIC ? "synthetic" : source_flags & EV5_SOURCE_MODELLED ? "modelled" : NULL;
+}
+
 static inline void ev5_weights_add(struct ev5_weights *sum, struct ev5_weights more)
 {
 	*sum = (struct ev5_weights){ sum->samples + more.samples, sum->events + more.events, sum->squares + more.squares };
@@ -385,5 +405,6 @@ static inline u64 ev5_profile_intern(struct ev5_profile *profile, enum ev5_table
 #define ev5_value_at(profile, id)	EV5_ROW(ev5_value, EV5_VALUES, profile, id)
 #define ev5_value_gap_at(profile, id)	EV5_ROW(ev5_value_gap, EV5_VALUE_GAPS, profile, id)
 #define ev5_line_at(profile, id)	EV5_ROW(ev5_line, EV5_LINES, profile, id)
+#define ev5_count_at(profile, id)	EV5_ROW(ev5_count, EV5_COUNTS, profile, id)
 
 #endif

@@ -185,6 +185,11 @@ static void take_change(struct ev5_consumer *consumer, const struct ev5_change *
 		ev5_uploads_take_replacement(resolver->uploads, process);
 }
 
+static void take_exact(struct ev5_consumer *consumer, const struct ev5_exact *exact)
+{
+	ev5_counts_add(&resolver_of(consumer)->counts, &resolver_of(consumer)->stacks, exact);
+}
+
 /* A file is opened at once, while it can be. */
 static bool preview(struct ev5_consumer *consumer, const struct ev5_change *change)
 {
@@ -217,7 +222,7 @@ void ev5_resolver_init(struct ev5_resolver *resolver, struct ev5_producer *produ
 		       const struct ev5_loading *loading)
 {
 	*resolver = (struct ev5_resolver){
-		{ take_records, take_change, ev5_resolver_take_account, preview, begin_round, caught_up },
+		{ take_records, take_change, ev5_resolver_take_account, take_exact, preview, begin_round, caught_up },
 		producer, profile,
 		.bucketer = { profile, *loading, .keeps_weights = producer->aggregates },
 		.objects = { profile, producer, .images.profile = profile, .now = ev5_now() },
@@ -232,6 +237,7 @@ static void forget_profile(struct ev5_resolver *resolver)
 	ev5_bucketer_reset(&resolver->bucketer);
 	ev5_values_free(resolver->values);
 	resolver->values = NULL;
+	ev5_counts_free(&resolver->counts);
 	ev5_stacks_free(&resolver->stacks);
 }
 

@@ -5,6 +5,7 @@
 
 #include "profile/buckets.h"
 #include "profile/file.h"
+#include "resolve/counts.h"
 #include "resolve/values.h"
 
 /* One source on one CPU. */
@@ -35,6 +36,7 @@ struct ev5_resolver {
 	struct ev5_stacks stacks;
 	struct ev5_zoom *zoom;
 	struct ev5_values *values;
+	struct ev5_counts counts;
 	/* NULL unless the module unwinds. */
 	struct ev5_uploads *uploads;
 	/* A lane for each counter: first for the samples of no CPU, and then for each CPU. */

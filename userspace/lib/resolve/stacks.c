@@ -113,6 +113,10 @@ static void place_in_area(struct ev5_stacks *stacks, struct ev5_process *process
 {
 	struct ev5_objects *objects = stacks->tasks->objects;
 
+	if (!area) {
+		location->object = ev5_stacks_special(stacks, EV5_OBJECT_UNKNOWN);
+		return;
+	}
 	if (area->object)
 		location->offset += area->offset - area->start;
 	location->object = ev5_objects_row(objects, area->object ?: ev5_process_anonymous(stacks->tasks, process));
@@ -125,6 +129,14 @@ static void place_in_area(struct ev5_stacks *stacks, struct ev5_process *process
 			area->offset, area->time
 		});
 	area->in_profile = true;
+}
+
+u64 ev5_stacks_location(struct ev5_stacks *stacks, struct ev5_process *process, u64 pc)
+{
+	struct ev5_location location = { 0, pc, EV5_AT_INSTRUCTION, EV5PROF_MODE_USER };
+
+	place_in_area(stacks, process, ev5_process_area(process, pc), &location);
+	return ev5_profile_intern(stacks->profile, EV5_LOCATIONS, &location);
 }
 
 /* What a jitdump's code is depends on the time, so no cache may keep the answer. */
@@ -153,10 +165,7 @@ static u32 user_node(struct ev5_stacks *stacks, struct ev5_process *process, str
 	/* A return address that is no code was never one, nor is anything beyond it. */
 	if (!area && step->kind == EV5_AFTER_CALL)
 		return cut_root(stacks);
-	if (area)
-		place_in_area(stacks, process, area, &location);
-	else
-		location.object = ev5_stacks_special(stacks, EV5_OBJECT_UNKNOWN);
+	place_in_area(stacks, process, area, &location);
 	if (area && !area->object && process->anonymous->jit.log)
 		return timed_node(stacks, process->anonymous->jit.log, step, &location);
 	if (step->kind == EV5_AT_SYSCALL) {

@@ -68,6 +68,8 @@ u32 ev5_stacks_add(struct ev5_stacks *stacks, const struct ev5prof_sample *sampl
 /* The same for an entry's sample, with the tasks as they stood at its last one or later. */
 u32 ev5_stacks_add_entry(struct ev5_stacks *stacks, const struct ev5prof_sample *first, u32 *thread);
 u32 ev5_stacks_node(struct ev5_stacks *stacks, u32 caller, const struct ev5_location *location);
+/* The row of an instruction in user mode. */
+u64 ev5_stacks_location(struct ev5_stacks *stacks, struct ev5_process *process, u64 pc);
 /* The row of the one object of a kind. */
 u64 ev5_stacks_special(struct ev5_stacks *stacks, enum ev5_object_kind kind);
 

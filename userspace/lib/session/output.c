@@ -104,6 +104,7 @@ static int write_all_but_names(struct ev5_session *session)
 		write_counts(session, ev5_now() - producer->start_ns);
 	if (session->resolver.values)
 		ev5_values_write(session->resolver.values);
+	ev5_counts_write(&session->resolver.counts, &session->profile);
 	return ev5_session_write_rows(session);
 }
 

@@ -55,6 +55,32 @@ struct ev5_change {
 
 typedef void ev5_change_handler(void *context, const struct ev5_change *change);
 
+/* These numbers are part of the file format. */
+enum ev5_count_kind {
+	EV5_EXECUTIONS,
+	/* From the issue of the instruction before to its own. */
+	EV5_CYCLES,
+	/* Of a source. */
+	EV5_EVENTS,
+	/* Those of its cycles that one cause has cost. */
+	EV5_WAIT,
+	/* How often it has jumped to the other instruction. */
+	EV5_TARGET,
+};
+
+/* What a model knows exactly of one instruction. Equal ones add up. */
+struct ev5_exact {
+	u32 pid;
+	u64 pc;
+	enum ev5_count_kind kind;
+	u64 count;
+	/* These are optional: a source's row, the instruction that is to blame, the cause, and the register that it is about. */
+	u32 source;
+	u64 other_pc;
+	const char *cause;
+	const char *operand;
+};
+
 /* Records that lie in a row. The taker moves @next on, up to @end or to the first at or after the time @until. */
 struct ev5_batch {
 	const void *next;

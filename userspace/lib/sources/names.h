@@ -63,6 +63,12 @@ static inline bool ev5_grant_is_far_off(u64 request, u64 granted)
 	return request && ev5_max(request, granted) - ev5_min(request, granted) > request / 10;
 }
 
+/* EV5PROF_EV_NOTHING if a 21164 cannot count it. */
+static inline enum ev5prof_ev5_event ev5_spec_on_chip(const struct ev5_spec *spec)
+{
+	return ev5_source_event(spec->source) ?: ev5_event_on_chip(&spec->event);
+}
+
 static inline bool ev5_spec_is_time(const struct ev5_spec *spec)
 {
 	return spec->source == EV5PROF_TIME || ev5_event_is_time(&spec->event);

@@ -13,6 +13,8 @@
 struct plt {
 	struct ev5_symtab *symtab;
 	struct ev5_binary *binary;
+	/* Whether slots that hold the file's own functions are named too, which takes a sealed table. */
+	bool has_own_functions;
 	/* A slot's address to its symbol's name. */
 	struct ev5_map slots;
 };
@@ -36,6 +38,11 @@ static const char *target_name(const struct plt *plt, Elf_Scn *symbols, const GE
 
 	if (type == R_X86_64_IRELATIVE || type == R_AARCH64_IRELATIVE)
 		return resolver_name(plt->symtab, relocation->r_addend);
+	if (plt->has_own_functions && type == R_X86_64_RELATIVE) {
+		const struct ev5_range *range = ev5_symtab_find(plt->symtab, relocation->r_addend);
+
+		return range && range->start == (u64)relocation->r_addend ? range->name : NULL;
+	}
 	if (!GELF_R_SYM(relocation->r_info) || !gelf_getshdr(symbols, &header) ||
 	    !gelf_getsym(ev5_elf_data(symbols), GELF_R_SYM(relocation->r_info), &symbol))
 		return NULL;
@@ -132,4 +139,16 @@ void ev5_symtab_add_plt(struct ev5_symtab *symtab, struct ev5_binary *binary)
 				(&plt, data->d_buf, data->d_size, header.sh_addr);
 	}
 	ev5_map_free(&plt.slots);
+}
+
+void ev5_symtab_load_slots(struct ev5_symtab *slots, struct ev5_symtab *functions, struct ev5_binary *binary)
+{
+	struct plt plt = { functions, binary, true };
+
+	read_slots(&plt);
+	ev5_each_slot(slot, &plt.slots)
+		if (slot->value)
+			ev5_symtab_add(slots, slot->a, slot->a + 1, (const char *)slot->value);
+	ev5_map_free(&plt.slots);
+	ev5_symtab_seal(slots);
 }

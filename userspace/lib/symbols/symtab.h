@@ -52,6 +52,8 @@ void ev5_symtab_free(struct ev5_symtab *symtab);
 
 /* Each of these fills and seals a table. */
 void ev5_symtab_load_elf(struct ev5_symtab *symtab, struct ev5_binary *binary);
+/* The words through which x86-64 code calls, each with the name of what it holds. */
+void ev5_symtab_load_slots(struct ev5_symtab *slots, struct ev5_symtab *functions, struct ev5_binary *binary);
 /* It answers only for the @wanted, which are in order. False if the kernel hides its addresses. */
 bool ev5_symtab_load_kernel(struct ev5_symtab *symtab, FILE *kallsyms,
 			    const struct ev5_stretch *wanted, size_t count, const char *modules_before);

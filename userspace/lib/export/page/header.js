@@ -5,9 +5,9 @@
 
 const SIDES = ["Before", "After"];
 
-/** @param {{source: string, synthetic: boolean}} run */
+/** @param {{source: string, synthetic: boolean, modelled: boolean}} run */
 function sourceTitle(run) {
-	return run.synthetic ? `${run.source} (synthetic)` : run.source;
+	return run.source + (run.synthetic ? " (synthetic)" : run.modelled ? " (modelled)" : "");
 }
 
 /** @param {Profile} profile @param {number} column */
@@ -30,7 +30,7 @@ function costFigure(column) {
 	const sampled = weightText(column, allWeight);
 	const mode = `${run.user_percent.toFixed(1)}% in user mode`;
 
-	if (run.source !== "time" || run.synthetic)
+	if (run.source !== "time" || run.synthetic || run.modelled)
 		return figure(sourceTitle(run), sampled, mode, run.synthetic ? "warning" : "");
 	if (!run.cpu_time_ns || run.filtered)
 		return figure("Sampled time", sampled, mode);
