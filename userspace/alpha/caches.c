@@ -104,8 +104,12 @@ static void use_entry(struct alpha_tb *tb, u8 entry)
 		tb->victim = (tb->victim + 1) % tb->size;
 }
 
-bool alpha_tb_search(struct alpha_tb *tb, u64 tag)
+bool alpha_tb_hits(struct alpha_tb *tb, u64 address)
 {
+	u64 tag = address / ALPHA_PAGE + 1;
+
+	if (alpha_tb_is_quick(tb, address))
+		return true;
 	for (u8 entry = 0; entry < tb->size; entry++) {
 		if (tb->tags[entry] == tag) {
 			use_entry(tb, entry);

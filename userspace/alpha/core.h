@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * The timing of the 21164's core. It is told each instruction in program order, before that is executed, and
- * works out the cycle in which it issues. It sees addresses and never values, and physical addresses equal virtual ones.
+ * works out the cycle in which it issues (see issue.h). It sees addresses and never values, and physical addresses equal virtual ones.
  */
 #ifndef ALPHA_CORE_H
 #define ALPHA_CORE_H
@@ -106,13 +106,11 @@ struct alpha_data {
 	struct alpha_hold barrier;
 };
 
-/* A register's pending result. After a miss, @ready is at first when a hit would have come, and @late the truth. */
-struct alpha_result {
-	u64 ready;
-	u64 pc;
-	u64 late;
-	u8 class;
-	u8 cause;
+/* For each register. After a miss, @ready is at first when a hit would have come, and @late the truth. */
+struct alpha_results {
+	u64 ready[ALPHA_REGISTERS];
+	const struct alpha_site *writer[ALPHA_REGISTERS];
+	struct alpha_hold late[ALPHA_REGISTERS];
 };
 
 struct alpha_core {
@@ -120,12 +118,12 @@ struct alpha_core {
 	u64 events[EV5PROF_EV5_EVENTS];
 	/* How many instructions have issued in that cycle. */
 	unsigned int width;
-	/* What is left of the group, as in a site, and its first instruction. */
+	/* What is left of the group, and what ends it, as in a site. */
 	u32 group;
-	const struct alpha_site *leader;
+	u64 split;
 	/* A bit for each register whose load has missed, and that nothing has used since. */
 	u64 missed;
-	struct alpha_result results[ALPHA_REGISTERS];
+	struct alpha_results results;
 	struct alpha_hold multiplier;
 	struct alpha_hold divider;
 	/* When the instructions so far can no longer trap. */
@@ -144,8 +142,6 @@ struct alpha_core {
 /* For one that is zeroed. */
 void alpha_core_init(struct alpha_core *core);
 void alpha_core_free(struct alpha_core *core);
-/* @address is what alpha_address() gives. */
-void alpha_core_issue(struct alpha_core *core, struct alpha_site *site, u64 address);
 /* The kernel has sent the program elsewhere. */
 void alpha_core_interrupt(struct alpha_core *core);
 /* Ends the cycle of the last instruction, which is @site. */

@@ -49,9 +49,6 @@ struct alpha_cpu {
 	struct alpha_memory *memory;
 };
 
-/* @address is what alpha_address() gave. */
-enum alpha_trap alpha_execute(struct alpha_cpu *cpu, const struct alpha_instruction *instruction, u64 address);
-/* A part of that, for floating-point operations. */
 enum alpha_trap alpha_execute_float(struct alpha_cpu *cpu, const struct alpha_instruction *instruction);
 
 /* Between the single format in memory and in a register. */
@@ -83,20 +80,24 @@ static inline bool alpha_is_taken(const struct alpha_instruction *instruction, u
 	return (passed | ~passed << 4) >> (instruction->word >> 26 & 7) & 1;
 }
 
-/*
- * What the instruction at the PC will access, or for a branch or jump where it will go on.
- * For any other it is the second operand. The low bit is set for a branch that is taken.
- */
+static inline u64 alpha_operand(const struct alpha_cpu *cpu, const struct alpha_instruction *instruction)
+{
+	return cpu->registers[instruction->b] + instruction->immediate;
+}
+
+/* What a load or store will access. */
 static inline u64 alpha_address(const struct alpha_cpu *cpu, const struct alpha_instruction *instruction)
 {
-	u64 operand = cpu->registers[instruction->b] + instruction->immediate;
+	return alpha_operand(cpu, instruction) & (instruction->op == ALPHA_LDQ_U || instruction->op == ALPHA_STQ_U ? ~7ULL : ~0ULL);
+}
 
-	if (!alpha_is_flow(instruction->class))
-		return instruction->op == ALPHA_LDQ_U || instruction->op == ALPHA_STQ_U ? operand & ~7ULL : operand;
+/* Where the branch or jump at the PC will go on; plus one, if it is taken. */
+static inline u64 alpha_destination(const struct alpha_cpu *cpu, const struct alpha_instruction *instruction)
+{
 	if (instruction->class == ALPHA_IS_JUMP)
-		return (operand & ~3ULL) | 1;
+		return (cpu->registers[instruction->b] & ~3ULL) + 1;
 	if (instruction->class == ALPHA_IS_GOTO || alpha_is_taken(instruction, cpu->registers[instruction->a]))
-		return alpha_branch_target(instruction, cpu->pc) | 1;
+		return alpha_branch_target(instruction, cpu->pc) + 1;
 	return cpu->pc + ALPHA_WORD;
 }
 

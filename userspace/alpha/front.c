@@ -25,17 +25,17 @@ static void prefetch_after(struct alpha_core *core, u64 tag, u64 cycle)
 			read_line(core, front->refill_tag + front->refills, cycle);
 }
 
-u64 alpha_miss_icache(struct alpha_core *core, struct alpha_site *site, u64 *arrival, u64 floor)
+u64 alpha_miss_icache(struct alpha_core *core, struct alpha_site *site, u64 floor)
 {
 	struct alpha_front *front = &core->front;
-	u64 tag = alpha_line_tag(site->pc), asked;
+	u64 tag = alpha_line_tag(site->pc), *arrival = &front->next.until, asked;
 	bool is_refill = tag - front->refill_tag < front->refills;
 
 	/* The Icache is virtual, so only a miss is translated. */
 	if (!alpha_tb_hits(&front->itb, site->pc)) {
 		core->events[EV5PROF_EV_ITB_MISSES]++;
 		*arrival = alpha_tb_fill(core, &front->itb, site->pc, floor);
-		floor = alpha_await(core, site, floor, (struct alpha_hold){ *arrival, alpha_reason(ALPHA_ITB_MISS, 0, 0) });
+		floor = alpha_await(core, site, ALPHA_FETCHING, floor, (struct alpha_hold){ *arrival, alpha_reason(ALPHA_ITB_MISS, 0, 0) });
 	}
 	asked = *arrival;
 	*arrival = is_refill ? ev5_max(asked + ALPHA_REFILL_CYCLES, front->refill_ready[tag % ALPHA_REFILL_LINES]) :
@@ -43,7 +43,8 @@ u64 alpha_miss_icache(struct alpha_core *core, struct alpha_site *site, u64 *arr
 	core->events[EV5PROF_EV_ICACHE_MISSES] += !is_refill;
 	front->icache[tag % ALPHA_ICACHE_LINES] = tag;
 	prefetch_after(core, tag, asked);
-	return alpha_await(core, site, floor, (struct alpha_hold){ *arrival, alpha_reason(is_refill ? ALPHA_REFILL : ALPHA_ICACHE_MISS, 0, 0) });
+	return alpha_await(core, site, ALPHA_FETCHING, floor,
+			   (struct alpha_hold){ *arrival, alpha_reason(is_refill ? ALPHA_REFILL : ALPHA_ICACHE_MISS, 0, 0) });
 }
 
 static bool foresees_direction(struct alpha_front *front, u64 pc, bool is_taken)
@@ -78,7 +79,7 @@ void alpha_predict(struct alpha_core *core, struct alpha_site *site, u64 address
 	u64 target = address - is_taken;
 
 	if (site->instruction.op == ALPHA_JMP || site->instruction.op == ALPHA_JSR)
-		alpha_charge(core, site, alpha_reason(ALPHA_TARGET, 0, target), 1);
+		alpha_charge(core, site, ALPHA_SLOTTING, alpha_reason(ALPHA_TARGET, 0, target), 1);
 	if (is_conditional ? !foresees_direction(&core->front, site->pc, is_taken) : !foresees_target(&core->front, site, target)) {
 		core->events[is_conditional ? EV5PROF_EV_BRANCH_MISPREDICTS : EV5PROF_EV_PC_MISPREDICTS]++;
 		alpha_redirect(core, alpha_now(core) + 1 + ALPHA_MISPREDICT_CYCLES,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The integer operations that cannot trap. For execute.c alone, into whose loop they are inlined. */
+/* The integer operations that cannot trap. They are for execute.h alone. */
 #ifndef ALPHA_INTEGER_H
 #define ALPHA_INTEGER_H
 

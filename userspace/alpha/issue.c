@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The point of issue: each instruction waits here for its operands and units, and the cycles are counted. */
-#include "alpha/units.h"
+/* What happens seldom at the point of issue, and the instructions that have a unit or a rule of their own. */
+#include "alpha/issue.h"
 
 void alpha_core_init(struct alpha_core *core)
 {
@@ -22,97 +22,52 @@ void alpha_core_file_wait(struct alpha_core *core, const struct alpha_site *site
 	wait->cycles = 0;
 }
 
-static __always_inline u64 fetch_block(struct alpha_core *core, struct alpha_site *site)
+/* A write may not overtake an earlier one, and some cycles are barred to some instructions. */
+static void await_turn(struct alpha_core *core, struct alpha_site *site, struct alpha_try *try)
 {
-	struct alpha_front *front = &core->front;
-	u64 tag = alpha_line_tag(site->pc), arrival = front->next.until;
-	u64 floor = alpha_await(core, site, alpha_now(core) + 1, front->next);
+	u8 written = site->instruction.c;
+	u64 earlier = core->results.ready[written];
 
-	if (front->icache[tag % ALPHA_ICACHE_LINES] != tag)
-		floor = alpha_miss_icache(core, site, &arrival, floor);
-	front->next.until = ev5_max(arrival + ALPHA_FETCH_LEAD, floor) - ALPHA_FETCH_LEAD + 1;
-	front->is_redirected = false;
-	core->events[EV5PROF_EV_ICACHE_ACCESSES]++;
-	core->events[EV5PROF_EV_PIPE_DRY_CYCLES] += floor - alpha_now(core) - 1;
-	return floor;
+	if (earlier >= try->cycle + site->latency)
+		try->cycle = alpha_await(core, site, ALPHA_ISSUING, try->cycle, (struct alpha_hold){
+			earlier - site->latency + 1, alpha_reason(ALPHA_WRITE_ORDER, written, core->results.writer[written]->pc)
+		});
+	for (; alpha_is_barred(core, try->cycle, try->needs); try->cycle++)
+		alpha_charge(core, site, ALPHA_ISSUING, core->bar_reasons[try->cycle % ALPHA_CALENDAR_CYCLES], 1);
 }
 
-/* Returns the cycle in which the group reaches the point of issue. */
-static __always_inline u64 begin_group(struct alpha_core *core, struct alpha_site *site)
-{
-	const struct alpha_site *before = core->leader;
-
-	core->leader = site;
-	core->group = site->group;
-	if (core->front.is_redirected || site->pc % ALPHA_BLOCK_BYTES == 0)
-		return fetch_block(core, site);
-	alpha_charge(core, site, alpha_reason(before->split, 0, before[before->splitter].pc), 1);
-	return alpha_now(core) + 1;
-}
-
-/* A comparison or a logical result can be tested in the cycle that makes it. */
-static __always_inline u64 await_operands(struct alpha_core *core, struct alpha_site *site, u64 cycle)
-{
-	const struct alpha_instruction *instruction = &site->instruction;
-	const struct alpha_result *a = &core->results[instruction->a], *b = &core->results[instruction->b];
-	bool is_bypassed = (instruction->class == ALPHA_IS_BRANCH || instruction->class == ALPHA_IS_CMOV) && a->class == ALPHA_IS_LOGIC;
-	u64 ready = a->ready - is_bypassed;
-	u8 last = ready >= b->ready ? instruction->a : instruction->b;
-
-	return alpha_await(core, site, cycle, (struct alpha_hold){
-		ev5_max(ready, b->ready), alpha_reason(ALPHA_OPERAND, last, core->results[last].pc)
-	});
-}
-
-static __always_inline u64 await_earlier_write(struct alpha_core *core, struct alpha_site *site, u64 cycle)
-{
-	const struct alpha_result *earlier = &core->results[site->instruction.c];
-
-	if (earlier->ready < cycle + site->latency)
-		return cycle;
-	return alpha_await(core, site, cycle, (struct alpha_hold){
-		earlier->ready - site->latency + 1, alpha_reason(ALPHA_WRITE_ORDER, site->instruction.c, earlier->pc)
-	});
-}
-
-static __always_inline u64 await_open_cycle(struct alpha_core *core, struct alpha_site *site, u64 cycle, u8 needs)
-{
-	for (;; cycle++) {
-		u64 bar = core->bars[cycle % ALPHA_CALENDAR_CYCLES];
-
-		if (!((bar >> 8 == cycle) & !!(bar & needs)))
-			return cycle;
-		alpha_charge(core, site, core->bar_reasons[cycle % ALPHA_CALENDAR_CYCLES], 1);
-	}
-}
-
-/* The core learns of a miss too late to hold back an instruction that issues just when a hit would be there. */
-static const struct alpha_result *find_false_hope(const struct alpha_core *core, const struct alpha_site *site, u64 cycle)
-{
-	const u8 sources[] = { site->instruction.a, site->instruction.b };
-
-	for (size_t i = 0; i < COUNT_OF(sources); i++)
-		if (core->missed >> sources[i] & 1 && core->results[sources[i]].ready == cycle)
-			return &core->results[sources[i]];
-	return NULL;
-}
-
-static u64 await_fills(struct alpha_core *core, struct alpha_site *site, u64 cycle, u8 needs)
+static void await_fills(struct alpha_core *core, struct alpha_site *site, struct alpha_try *try)
 {
 	struct alpha_hold last = {};
 
 	for (u64 left = core->missed & site->uses; left; left &= left - 1) {
 		unsigned int number = __builtin_ctzll(left);
-		struct alpha_result *result = &core->results[number];
-		bool is_read = number == site->instruction.a || number == site->instruction.b;
-		u64 until = is_read ? result->late : result->late - ev5_min(site->latency - 1, result->late);
+		struct alpha_hold fill = core->results.late[number];
 
-		if (until > last.until)
-			last = (struct alpha_hold){ until, alpha_reason(result->cause, number, result->pc) };
-		result->ready = result->late;
+		core->results.ready[number] = fill.until;
+		if (number != site->instruction.a && number != site->instruction.b)
+			fill.until -= ev5_min(site->latency - 1, fill.until);
+		last = fill.until > last.until ? fill : last;
 	}
 	core->missed &= ~site->uses;
-	return await_open_cycle(core, site, await_earlier_write(core, site, alpha_await(core, site, cycle, last)), needs);
+	try->cycle = alpha_await(core, site, ALPHA_ISSUING, try->cycle, last);
+}
+
+u8 alpha_await_rarities(struct alpha_core *core, struct alpha_site *site, struct alpha_try *try)
+{
+	const u8 sources[] = { site->instruction.a, site->instruction.b };
+
+	try->cycle = alpha_await(core, site, ALPHA_ISSUING, try->cycle, core->trap_barrier);
+	await_turn(core, site, try);
+	if (!(core->missed & site->uses))
+		return ALPHA_ZERO;
+	/* The core learns of a miss too late to hold back an instruction that issues just when a hit would be there. */
+	for (size_t i = 0; i < COUNT_OF(sources); i++)
+		if (core->missed >> sources[i] & 1 && core->results.ready[sources[i]] == try->cycle)
+			return sources[i];
+	await_fills(core, site, try);
+	await_turn(core, site, try);
+	return ALPHA_ZERO;
 }
 
 /* The pipeline is empty while PALcode or the kernel runs, and the instruction issues when they are done. */
@@ -122,10 +77,10 @@ static u64 await_handler(struct alpha_core *core, struct alpha_site *site, u64 c
 
 	core->events[EV5PROF_EV_PIPE_DRY_CYCLES] += dry;
 	core->events[EV5PROF_EV_NONISSUE_CYCLES] -= dry;
-	return alpha_await(core, site, cycle, (struct alpha_hold){ end, alpha_reason(cause, 0, 0) });
+	return alpha_await(core, site, ALPHA_FETCHING, cycle, (struct alpha_hold){ end, alpha_reason(cause, 0, 0) });
 }
 
-static __always_inline u64 await_address(struct alpha_core *core, struct alpha_site *site, u64 cycle, u64 address)
+u64 alpha_await_address(struct alpha_core *core, struct alpha_site *site, u64 cycle, u64 address)
 {
 	if (!alpha_tb_hits(&core->data.dtb, address)) {
 		core->events[EV5PROF_EV_DTB_MISSES]++;
@@ -137,107 +92,13 @@ static __always_inline u64 await_address(struct alpha_core *core, struct alpha_s
 	return cycle;
 }
 
-static __always_inline void end_cycle(struct alpha_core *core, struct alpha_site *site, u64 next)
-{
-	static const u8 by_width[] = {
-		EV5PROF_EV_PIPE_DRY_CYCLES, EV5PROF_EV_SINGLE_ISSUE_CYCLES, EV5PROF_EV_DUAL_ISSUE_CYCLES,
-		EV5PROF_EV_TRIPLE_ISSUE_CYCLES, EV5PROF_EV_QUAD_ISSUE_CYCLES,
-	};
-
-	core->events[by_width[core->width]]++;
-	site->cycles += next - alpha_now(core);
-	core->events[EV5PROF_EV_CYCLES] = next;
-	core->width = 0;
-}
-
-/* Its group has been at the point of issue since the cycle @floor. */
-static __always_inline void count_issue(struct alpha_core *core, struct alpha_site *site, u64 floor, u64 cycle)
-{
-	u64 now = alpha_now(core);
-
-	if (cycle != now) {
-		core->events[EV5PROF_EV_SPLIT_ISSUE_CYCLES] += floor == now;
-		core->events[EV5PROF_EV_NONISSUE_CYCLES] += cycle - floor - (floor == now);
-		core->events[EV5PROF_EV_LONG_STALLS] += cycle - now - 1 > ALPHA_LONG_STALL_CYCLES;
-		end_cycle(core, site, cycle);
-	}
-	core->width++;
-	core->events[EV5PROF_EV_INSTRUCTIONS]++;
-	core->events[site->event]++;
-}
-
-static __always_inline u64 await_unit(struct alpha_core *core, struct alpha_site *site, u64 cycle, const struct alpha_hold *unit)
-{
-	if (unit == &core->data.barrier && unit->until > cycle)
-		core->events[EV5PROF_EV_MB_STALL_CYCLES] += unit->until - cycle;
-	return unit ? alpha_await(core, site, cycle, *unit) : cycle;
-}
-
-/* Returns what the instruction has taken. @unit may be NULL, and so is @address unless it loads or stores. */
-static __always_inline u8 issue(struct alpha_core *core, struct alpha_site *site, const struct alpha_hold *unit, const u64 *address)
-{
-	const struct alpha_instruction *instruction = &site->instruction;
-
-	for (;;) {
-		u64 floor = core->group ? alpha_now(core) : begin_group(core, site);
-		u64 cycle = await_unit(core, site, alpha_await(core, site, floor, core->trap_barrier), unit);
-		const struct alpha_result *false_hope = NULL;
-		u8 needs = core->group;
-
-		core->group >>= 8;
-		if (ev5_max(core->results[instruction->a].ready, core->results[instruction->b].ready) > cycle)
-			cycle = await_operands(core, site, cycle);
-		cycle = await_open_cycle(core, site, await_earlier_write(core, site, cycle), needs);
-		if (core->missed & site->uses) {
-			false_hope = find_false_hope(core, site, cycle);
-			cycle = false_hope ? cycle : await_fills(core, site, cycle, needs);
-		}
-		if (address && !false_hope)
-			cycle = await_address(core, site, cycle, *address);
-		count_issue(core, site, floor, cycle);
-		core->events[EV5PROF_EV_DCACHE_ACCESSES] += !!address;
-		if (alpha_is_flow(instruction->class))
-			core->events[EV5PROF_EV_FLOW_CHANGES]++;
-		if (!false_hope)
-			return needs;
-		alpha_replay(core, ALPHA_LDU, false_hope->pc, ALPHA_LDU_REPLAY_CYCLES, EV5PROF_EV_LDU_REPLAY_TRAPS);
-	}
-}
-
-static __always_inline void promise_result(struct alpha_core *core, const struct alpha_site *site, u64 latency)
-{
-	struct alpha_result *result = &core->results[site->instruction.c];
-
-	result->ready = alpha_now(core) + latency;
-	result->pc = site->pc;
-	result->class = site->instruction.class;
-	core->results[ALPHA_DISCARD].ready = 0;
-}
-
-static void issue_access(struct alpha_core *core, struct alpha_site *site, u64 address)
-{
-	const struct alpha_instruction *instruction = &site->instruction;
-
-	for (;;) {
-		u8 needs = issue(core, site, &core->data.barrier, &address);
-		struct alpha_result before = core->results[instruction->c];
-
-		promise_result(core, site, site->latency);
-		if (alpha_is_load(instruction->class) ? alpha_load(core, site, address, needs & ALPHA_E0) : alpha_store(core, site, address))
-			break;
-		core->results[instruction->c] = before;
-	}
-	if (instruction->class == ALPHA_IS_STORE_LOCKED)
-		promise_result(core, site, alpha_raise_barrier(core, site) - alpha_now(core));
-}
-
 /* The multiplier has no bypass, so a fresh operand reaches it late. */
 static u64 multiplier_delay(const struct alpha_core *core, u8 operand)
 {
-	const struct alpha_result *result = &core->results[operand];
-	u64 arrival = result->ready + (result->class <= ALPHA_IS_SHIFT || alpha_is_flow(result->class) ? 2 : 1);
+	const struct alpha_site *writer = core->results.writer[operand];
+	u64 arrival = writer ? core->results.ready[operand] + (writer->latency == 1 ? 2 : 1) : 0;
 
-	return operand == ALPHA_ZERO ? 0 : arrival - ev5_min(arrival, alpha_now(core));
+	return arrival - ev5_min(arrival, alpha_now(core));
 }
 
 static void start_multiply(struct alpha_core *core, struct alpha_site *site)
@@ -250,7 +111,7 @@ static void start_multiply(struct alpha_core *core, struct alpha_site *site)
 		alpha_now(core) + delay + busy_cycles[site->instruction.class], alpha_reason(ALPHA_MULTIPLIER_BUSY, 0, site->pc)
 	};
 	alpha_bar(core, end - ALPHA_MULTIPLY_WRITE_CYCLES, ALPHA_E0, ALPHA_MULTIPLY_RESULT, site->pc);
-	promise_result(core, site, delay + site->latency);
+	alpha_promise_result(core, site, delay + site->latency);
 	if (site->instruction.op >= ALPHA_MULL_V)
 		core->traps_end = ev5_max(core->traps_end, end);
 }
@@ -260,8 +121,8 @@ static void start_other(struct alpha_core *core, struct alpha_site *site)
 	enum alpha_class class = site->instruction.class;
 	u64 end = alpha_now(core) + site->latency;
 
-	promise_result(core, site, site->latency);
-	if (class <= ALPHA_IS_SQRTT && class != ALPHA_IS_CPYS)
+	alpha_promise_result(core, site, site->latency);
+	if (class >= ALPHA_IS_FADD && class <= ALPHA_IS_SQRTT && class != ALPHA_IS_CPYS)
 		core->traps_end = ev5_max(core->traps_end, end);
 	if (class >= ALPHA_IS_DIVS && class <= ALPHA_IS_SQRTT) {
 		core->divider = (struct alpha_hold){ end, alpha_reason(ALPHA_DIVIDER_BUSY, 0, site->pc) };
@@ -277,32 +138,23 @@ static void start_other(struct alpha_core *core, struct alpha_site *site)
 	}
 }
 
-static void issue_other(struct alpha_core *core, struct alpha_site *site)
+void alpha_issue_other(struct alpha_core *core, struct alpha_site *site, u64 address)
 {
 	enum alpha_class class = site->instruction.class;
-	bool multiplies = class >= ALPHA_IS_MULL && class <= ALPHA_IS_UMULH;
+	bool multiplies = class >= ALPHA_IS_MULL && class <= ALPHA_IS_UMULH, divides = class >= ALPHA_IS_DIVS && class <= ALPHA_IS_SQRTT;
 
-	issue(core, site, multiplies ? &core->multiplier : class >= ALPHA_IS_DIVS && class <= ALPHA_IS_SQRTT ? &core->divider :
-			  class == ALPHA_IS_MB ? &core->data.barrier : NULL, NULL);
+	if (alpha_is_memory(class)) {
+		alpha_issue_access(core, site, address);
+		if (class == ALPHA_IS_STORE_LOCKED)
+			alpha_promise_result(core, site, alpha_raise_barrier(core, site) - alpha_now(core));
+		return;
+	}
+	alpha_issue_once(core, site, multiplies ? &core->multiplier : divides ? &core->divider : class == ALPHA_IS_MB ? &core->data.barrier : NULL,
+			 NULL, EV5PROF_EV_NOTHING);
 	if (multiplies)
 		start_multiply(core, site);
 	else
 		start_other(core, site);
-}
-
-void alpha_core_issue(struct alpha_core *core, struct alpha_site *site, u64 address)
-{
-	enum alpha_class class = site->instruction.class;
-
-	site->executions++;
-	if (alpha_is_memory(class))
-		return issue_access(core, site, address);
-	if (class > ALPHA_IS_JUMP)
-		return issue_other(core, site);
-	issue(core, site, NULL, NULL);
-	promise_result(core, site, site->latency);
-	if (class >= ALPHA_IS_BRANCH)
-		alpha_predict(core, site, address);
 }
 
 void alpha_core_interrupt(struct alpha_core *core)
@@ -312,5 +164,5 @@ void alpha_core_interrupt(struct alpha_core *core)
 
 void alpha_core_finish(struct alpha_core *core, struct alpha_site *site)
 {
-	end_cycle(core, site, alpha_now(core) + 1);
+	alpha_end_cycle(core, site, alpha_now(core) + 1);
 }

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+#include "alpha/execute.h"
+#include "alpha/issue.h"
 #include "alpha/machine.h"
 
 int alpha_machine_load(struct alpha_machine **made, const struct alpha_program *program)
@@ -23,6 +25,15 @@ void alpha_machine_free(struct alpha_machine *machine)
 	free(machine);
 }
 
+static enum alpha_path path_of(const struct alpha_instruction *instruction)
+{
+	if (instruction->op <= ALPHA_UNOP && instruction->class <= ALPHA_IS_UNOP)
+		return ALPHA_OPERATION;
+	if (instruction->class == ALPHA_IS_LOAD || instruction->class == ALPHA_IS_STORE)
+		return ALPHA_ACCESS;
+	return alpha_is_flow(instruction->class) ? ALPHA_FLOW : ALPHA_OTHER;
+}
+
 /* A block keeps its counts when its code is rewritten. NULL if there is no code at @start. */
 static struct alpha_block *read_block(struct alpha_machine *machine, u64 start)
 {
@@ -40,6 +51,7 @@ static struct alpha_block *read_block(struct alpha_machine *machine, u64 start)
 	*ev5_map_at(&machine->blocks, start, 0) = (uintptr_t)block;
 	for (size_t i = 0; i < ALPHA_BLOCK_WORDS; i++) {
 		block->sites[i].instruction = alpha_decode(words[i]);
+		block->sites[i].path = path_of(&block->sites[i].instruction);
 		block->sites[i].pc = start + i * ALPHA_WORD;
 	}
 	alpha_slot(block);
@@ -57,11 +69,11 @@ static __always_inline struct alpha_site *site_at(struct alpha_machine *machine,
 }
 
 /* Returns whether one is due. */
-static __always_inline bool watch(struct alpha_machine *machine, struct alpha_site *site)
+static __always_inline bool watch(struct alpha_machine *machine, struct alpha_site *site, size_t count)
 {
 	bool is_due = false;
 
-	for (size_t i = 0; i < machine->watch_count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		struct alpha_watch *watch = &machine->watches[i];
 		u64 total = machine->core.events[watch->event];
 
@@ -85,20 +97,61 @@ static __always_inline void follow_calls(struct alpha_process *process, const st
 		alpha_call(&process->calls, site->pc + ALPHA_WORD, cpu->registers[ALPHA_SP]);
 }
 
-/* Returns whether the program goes on with the next instruction, undisturbed. */
-static __always_inline bool execute(struct alpha_machine *machine, const struct alpha_site *site, u64 address)
+static void take_trap(struct alpha_machine *machine, enum alpha_trap trap, u64 address)
 {
-	struct alpha_process *process = &machine->process;
-	enum alpha_trap trap = alpha_execute(&process->cpu, &site->instruction, address);
-
-	if (site->instruction.op >= ALPHA_BSR && site->instruction.op <= ALPHA_JCR)
-		follow_calls(process, site);
-	if (!trap)
-		return true;
-	alpha_take_trap(process, trap, &site->instruction, address);
+	alpha_take_trap(&machine->process, trap, &machine->site->instruction, address);
 	if (trap != ALPHA_PAL_CALL)
 		alpha_core_interrupt(&machine->core);
-	return site->instruction.op == ALPHA_RDUNIQ;
+}
+
+/* All that its timing needs of the registers. */
+static __always_inline u64 operand_of(const struct alpha_cpu *cpu, const struct alpha_site *site, enum alpha_path path)
+{
+	if (path == ALPHA_FLOW)
+		return alpha_destination(cpu, &site->instruction);
+	return path == ALPHA_ACCESS ? alpha_address(cpu, &site->instruction) : alpha_operand(cpu, &site->instruction);
+}
+
+/* Returns whether the program goes on undisturbed. */
+static __always_inline bool execute(struct alpha_machine *machine, const struct alpha_site *site, enum alpha_path path, u64 operand)
+{
+	struct alpha_cpu *cpu = &machine->process.cpu;
+	enum alpha_trap trap = ALPHA_NO_TRAP;
+
+	if (path == ALPHA_FLOW) {
+		cpu->registers[site->instruction.c] = site->pc + ALPHA_WORD;
+		cpu->pc = operand & ~1ULL;
+		if (site->instruction.op >= ALPHA_BSR)
+			follow_calls(&machine->process, site);
+		return true;
+	}
+	if (path == ALPHA_OPERATION)
+		alpha_execute_operation(cpu, &site->instruction, operand);
+	else
+		trap = path == ALPHA_ACCESS ? alpha_execute_access(cpu, &site->instruction, operand) : alpha_execute_other(cpu, &site->instruction, operand);
+	if (trap)
+		take_trap(machine, trap, operand);
+	else
+		cpu->pc += ALPHA_WORD;
+	return !trap;
+}
+
+static __always_inline bool step(struct alpha_machine *machine, struct alpha_site *site, enum alpha_path path, size_t watches)
+{
+	u64 operand = operand_of(&machine->process.cpu, site, path);
+
+	if (path == ALPHA_OPERATION)
+		alpha_issue_operation(&machine->core, site);
+	else if (path == ALPHA_ACCESS)
+		alpha_issue_access(&machine->core, site, operand);
+	else if (path == ALPHA_FLOW)
+		alpha_issue_flow(&machine->core, site, operand);
+	else
+		alpha_issue_other(&machine->core, site, operand);
+	if (!alpha_seldom(watch(machine, site, watches)))
+		return execute(machine, site, path, operand);
+	machine->is_issued = true;
+	return false;
 }
 
 static void fail_to_fetch(struct alpha_machine *machine)
@@ -107,26 +160,30 @@ static void fail_to_fetch(struct alpha_machine *machine)
 		alpha_give_up(&machine->process, "there is no code here, where the instruction at %#llx has led", machine->site ? machine->site->pc : 0);
 }
 
-static void run(struct alpha_machine *machine, u64 instructions)
+static __always_inline void run(struct alpha_machine *machine, u64 instructions, size_t watches)
 {
-	struct alpha_process *process = &machine->process;
+	const struct alpha_cpu *cpu = &machine->process.cpu;
+	struct alpha_site *site = NULL;
 
-	while (instructions--) {
-		struct alpha_site *site = site_at(machine, process->cpu.pc);
-		u64 address;
-
+	for (bool goes_on = true; goes_on && instructions--;) {
+		site = site && cpu->pc % ALPHA_BLOCK_BYTES && !machine->core.front.is_redirected ? site + 1 : site_at(machine, cpu->pc);
 		if (!site)
 			return fail_to_fetch(machine);
 		machine->site = site;
-		address = alpha_address(&process->cpu, &site->instruction);
-		alpha_core_issue(&machine->core, site, address);
-		if (watch(machine, site)) {
-			machine->is_issued = true;
-			return;
-		}
-		if (!execute(machine, site, address))
-			return;
+		site->executions++;
+		goes_on = site->path == ALPHA_OPERATION ? step(machine, site, ALPHA_OPERATION, watches) :
+			  site->path == ALPHA_ACCESS ? step(machine, site, ALPHA_ACCESS, watches) :
+			  site->path == ALPHA_FLOW ? step(machine, site, ALPHA_FLOW, watches) : step(machine, site, ALPHA_OTHER, watches);
 	}
+}
+
+/* Most runs have one source, and get a loop of their own. */
+static void run_some(struct alpha_machine *machine, u64 instructions)
+{
+	if (machine->watch_count == 1)
+		run(machine, instructions, 1);
+	else
+		run(machine, instructions, machine->watch_count);
 }
 
 static enum alpha_stop end(struct alpha_machine *machine)
@@ -134,7 +191,7 @@ static enum alpha_stop end(struct alpha_machine *machine)
 	alpha_settle_shared(&machine->process.memory);
 	if (machine->site) {
 		alpha_core_finish(&machine->core, machine->site);
-		watch(machine, machine->site);
+		watch(machine, machine->site, machine->watch_count);
 	}
 	return ALPHA_ENDED;
 }
@@ -144,14 +201,14 @@ enum alpha_stop alpha_run(struct alpha_machine *machine, u64 instructions)
 	struct alpha_process *process = &machine->process;
 
 	if (machine->is_issued)
-		execute(machine, machine->site, alpha_address(&process->cpu, &machine->site->instruction));
+		execute(machine, machine->site, machine->site->path, operand_of(&process->cpu, machine->site, machine->site->path));
 	machine->is_issued = false;
 	if (process->signals.pending & ~process->signals.blocked) {
 		alpha_deliver_signals(process);
 		alpha_core_interrupt(&machine->core);
 	}
 	if (!process->has_ended && !process->memory.code_has_changed)
-		run(machine, instructions);
+		run_some(machine, instructions);
 	if (process->has_ended)
 		return end(machine);
 	if (!process->memory.code_has_changed)

@@ -16,7 +16,7 @@ struct alpha_watch {
 };
 
 enum alpha_stop {
-	/* It has done as many instructions as it was asked to, or a system call. */
+	/* It has done as many instructions as it was asked to, or a call to PALcode. */
 	ALPHA_PAUSED,
 	/* A watch is due. The instruction that has brought that about is at the PC, and is yet to be executed. */
 	ALPHA_DUE,

@@ -65,6 +65,11 @@ enum alpha_need {
 	ALPHA_INTEGER_RESULT = 128,
 };
 
+/* The commonest kinds of instruction each have code of their own in the machine's loop. */
+enum alpha_path { ALPHA_OPERATION, ALPHA_ACCESS, ALPHA_FLOW, ALPHA_OTHER };
+
+enum alpha_stage { ALPHA_FETCHING, ALPHA_SLOTTING, ALPHA_ISSUING, ALPHA_STAGES };
+
 struct alpha_wait {
 	u64 reason;
 	u64 cycles;
@@ -75,29 +80,29 @@ struct alpha_wait {
  * @instruction: decoded
  * @pc: its address
  * @uses: a bit for each register that it reads or writes
- * @group: for each instruction of the group that would begin here, a byte of &enum alpha_need
- * @split: the &enum alpha_cause that ends that group before the block's end
- * @splitter: which of the group's instructions is to blame for that
+ * @split: the reason that ends the group that would begin here, if the block's end does not
+ * @group: for each instruction of that group, a byte of &enum alpha_need
  * @latency: until its result can be used, if nothing delays it
  * @event: the &enum ev5prof_ev5_event of its kind
+ * @path: the &enum alpha_path that times and executes it
  * @executions: how often it was executed; replays do not count
  * @cycles: from the issue of the instruction before it to its own, summed
  * @watched: its share of the event that each counter counts
- * @recent: its latest waits before slotting, in slotting and at the issue point; the core's map has the others
+ * @recent: its latest wait at each &enum alpha_stage; the core's map has the others
  */
 struct alpha_site {
 	struct alpha_instruction instruction;
 	u64 pc;
 	u64 uses;
+	u64 split;
 	u32 group;
-	u8 split;
-	u8 splitter;
 	u8 latency;
 	u8 event;
+	u8 path;
 	u64 executions;
 	u64 cycles;
 	u64 watched[EV5PROF_COUNTERS];
-	struct alpha_wait recent[3];
+	struct alpha_wait recent[ALPHA_STAGES];
 };
 
 /* The four instructions that are fetched together. */

@@ -122,9 +122,8 @@ static void form_group(struct alpha_block *block, size_t first)
 	leader->group = 0;
 	for (size_t index = first; index < ALPHA_BLOCK_WORDS; index++) {
 		for (size_t earlier = index; earlier-- > first;) {
-			leader->split = conflict(block, index, earlier, pipes[earlier], taken);
-			leader->splitter = earlier - first;
-			if (leader->split != NO_SPLIT)
+			leader->split = alpha_reason(conflict(block, index, earlier, pipes[earlier], taken), 0, block->sites[earlier].pc);
+			if (alpha_cause_of(leader->split) != NO_SPLIT)
 				return;
 		}
 		pipes[index] = choose_pipe(block, index, taken);

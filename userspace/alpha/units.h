@@ -9,12 +9,12 @@
 /* caches.c. The first changes what the caches hold, and the second returns when the data of a request at @cycle can be used. */
 struct alpha_lookup alpha_look_up(struct alpha_core *core, u64 address, bool writes);
 u64 alpha_serve(struct alpha_core *core, struct alpha_lookup lookup, u64 cycle);
-bool alpha_tb_search(struct alpha_tb *tb, u64 tag);
+bool alpha_tb_hits(struct alpha_tb *tb, u64 address);
 /* Runs PALcode's handler from @cycle on, and returns its end. */
 u64 alpha_tb_fill(struct alpha_core *core, struct alpha_tb *tb, u64 address, u64 cycle);
 
-/* front.c. The first moves the cycle of a block's @arrival, and returns @floor, its first of issue, moved likewise. */
-u64 alpha_miss_icache(struct alpha_core *core, struct alpha_site *site, u64 *arrival, u64 floor);
+/* front.c. The first delays the next block, which could have issued from cycle @floor on, and returns when it now can. */
+u64 alpha_miss_icache(struct alpha_core *core, struct alpha_site *site, u64 floor);
 void alpha_predict(struct alpha_core *core, struct alpha_site *site, u64 address);
 
 /* data.c. These two are for an instruction that has just issued, and return false if it is replayed. */
@@ -29,31 +29,42 @@ static inline u64 alpha_line_tag(u64 address)
 	return address / ALPHA_LINE_BYTES + 1;
 }
 
-static inline bool alpha_tb_hits(struct alpha_tb *tb, u64 address)
+/* Whether it hits, and changes nothing. If not, it may still hit. */
+static inline bool alpha_tb_is_quick(const struct alpha_tb *tb, u64 address)
 {
 	u64 tag = address / ALPHA_PAGE + 1;
 	u8 entry = tb->hints[tag % ALPHA_TB_HINTS];
 
-	return (tb->tags[entry] == tag && entry != tb->victim) || alpha_tb_search(tb, tag);
+	return tb->tags[entry] == tag && entry != tb->victim;
 }
 
-static __always_inline void alpha_charge(struct alpha_core *core, struct alpha_site *site, u64 reason, u64 cycles)
+/* Likewise for a load that has just issued. */
+static inline bool alpha_plainly_hits(const struct alpha_core *core, u64 address)
 {
-	enum alpha_cause cause = alpha_cause_of(reason);
-	struct alpha_wait *wait = &site->recent[(cause >= ALPHA_E0_TAKEN) + (cause >= ALPHA_OPERAND)];
+	const struct alpha_data *data = &core->data;
 
-	if (wait->reason != reason)
+	return !data->misses.count && data->store_cycle + 1 != alpha_now(core) &&
+	       data->dcache[alpha_line_tag(address) % ALPHA_DCACHE_LINES] == alpha_line_tag(address);
+}
+
+static __always_inline void alpha_charge(struct alpha_core *core, struct alpha_site *site, enum alpha_stage stage, u64 reason, u64 cycles)
+{
+	struct alpha_wait *wait = &site->recent[stage];
+
+	if (__builtin_expect(wait->reason != reason, false)) {
 		alpha_core_file_wait(core, site, wait);
-	wait->reason = reason;
+		wait->reason = reason;
+	}
 	wait->cycles += cycles;
 }
 
 /* Has an instruction that could issue in @cycle wait for @hold. Returns the cycle in which it can then. */
-static __always_inline u64 alpha_await(struct alpha_core *core, struct alpha_site *site, u64 cycle, struct alpha_hold hold)
+static __always_inline u64 alpha_await(struct alpha_core *core, struct alpha_site *site, enum alpha_stage stage, u64 cycle,
+				       struct alpha_hold hold)
 {
 	if (hold.until <= cycle)
 		return cycle;
-	alpha_charge(core, site, hold.reason, hold.until - cycle);
+	alpha_charge(core, site, stage, hold.reason, hold.until - cycle);
 	return hold.until;
 }
 
@@ -87,10 +98,9 @@ static inline void alpha_delay_result(struct alpha_core *core, const struct alph
 {
 	u8 written = site->instruction.c;
 
-	if (written == ALPHA_DISCARD || late <= core->results[written].ready)
+	if (written == ALPHA_DISCARD || late <= alpha_now(core) + site->latency)
 		return;
-	core->results[written].late = late;
-	core->results[written].cause = cause;
+	core->results.late[written] = (struct alpha_hold){ late, alpha_reason(cause, written, site->pc) };
 	core->missed |= 1ULL << written;
 }
 
