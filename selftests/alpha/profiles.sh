@@ -234,16 +234,16 @@ test_a_cut_foreign_or_hostile_file_is_refused() {
 test_the_tutorial_finds_the_misses_and_shows_the_gain() {
 	needs alpha-linux-gnu-gcc
 	cp "$SELFTESTS/../userspace/examples/matrix.c" .
-	sed -n '/^A tutorial/,/^Options/s/^    \$ //p' "$TUTORIAL" >commands
+	sed -n '/^A tutorial/,/^Running/s/^    \$ //p' "$TUTORIAL" >commands
 	bash -e commands >session 2>&1 || fail "$(cat session)"
-	tr -s ' ' <session >squeezed
-	sed -n '/^A tutorial/,/^Options/ { /^    \$ /d; /\.\.\./d; s/^    //p }' "$TUTORIAL" | tr -s ' ' | grep . >shown
-	[ "$(wc -l <shown)" -ge 8 ] || fail "the tutorial shows nothing"
-	while read -r line; do
-		grep -qF -- "$line" squeezed || fail "'$line' is not in: $(cat session)"
-	done <shown
+	has '^ *99\.[0-9]+% .* matrix +multiply$' session
+	has '^8[0-9]\.[0-9]+% .* ldt ' session
+	has ' mult .* dcache-miss \$f[0-9]+ from 0x' session
+	has ' shrank +matrix +multiply$' session
 	ev5prof diff --json rows.data blocks.data >report.json
-	holds '.rows[] | select(.symbol == "multiply") | .after.events < .before.events / 2'
+	near 'percent of misses saved' '-.rows[0].growth_percent' 90 5
+	ev5prof diff --json -s time rows.data blocks.data >report.json
+	near 'percent of time saved' '-.rows[0].growth_percent' 32 10
 }
 
 run_tests "$@"

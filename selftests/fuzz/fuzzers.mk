@@ -11,7 +11,7 @@ FUZZ_CC := clang $(LANGUAGE) -Iselftests -Iuserspace/tool $(FUZZ_FLAGS)
 FUZZED := $(wildcard $(patsubst %,userspace/lib/%.c,base/* sources/*names symbols/jit* symbols/symtab \
 	symbols/archive symbols/*mangl* symbols/eh_frame symbols/rule_compiler symbols/go symbols/line_rows symbols/split \
 	profile/* naming/* producer/backlog producer/lines producer/perf* producer/trace resolve/* session/* \
-	analysis/* export/folded)) userspace/tool/dump_records.c userspace/tool/emu_script.c
+	analysis/* export/folded) userspace/alpha/*.c) userspace/tool/dump_records.c userspace/tool/emu_script.c
 FUZZ_OBJECTS := $(patsubst %.c,$(FUZZ)/obj/%.o,$(FUZZED) $(MODEL_SOURCES) selftests/fuzz/fuzz.c)
 
 .SECONDARY:
@@ -23,6 +23,7 @@ $(FUZZ)/fuzzed.a: $(FUZZ_OBJECTS)
 	@rm -f $@
 	$(AR) rcs $@ $^
 
+$(FUZZ)/bin/alpha: LIBS += -Wl,--wrap=alpha_host_path,--wrap=alpha_system_call
 $(FUZZ)/bin/%: $(FUZZ)/obj/selftests/fuzz/%.o $(FUZZ)/fuzzed.a $(LIBRARY)
 	@mkdir -p $(@D)
 	$(FUZZ_CC) -fsanitize=fuzzer -Wl,--wrap=ev5_binary_open -o $@ $^ $(LIBS)

@@ -174,4 +174,18 @@ test_an_awkward_path_leads_to_its_file() {
 	done
 }
 
+test_calls_through_the_plt_and_the_got_are_named() {
+	local flag
+
+	builds gcc
+	echo '#include <string.h>
+		int main(int argc, char **argv) { for (volatile int i = 0; i < 3000000; i++) argc += strlen(argv[0] + i % 2); return !argc; }' >calls.c
+	for flag in -fplt -fno-plt; do
+		gcc -O2 $flag calls.c -o program
+		record --user ./program
+		ev5prof annotate main >listing
+		has 'call.* <strlen(@plt)?>$' listing
+	done
+}
+
 run_tests "$@"

@@ -208,4 +208,13 @@ test_the_address_listing_has_instructions_and_charges_system_calls() {
 	figure has '# +(0f 05 +syscall|01 00 00 d4 +svc)' out
 }
 
+test_listings_name_the_targets_of_calls_and_branches() {
+	load_exact
+	record --user "$WORK/shares" 20
+	ev5prof annotate sixty >listing
+	has '(jne|b\.ne) #?0x[0-9a-f]+ <sixty(\+0x[0-9a-f]+)?>$' listing
+	ev5prof annotate sixty --json >report.json
+	holds '[.functions[0].instructions[].target | values] | all(startswith("sixty"))'
+}
+
 run_tests "$@"

@@ -60,7 +60,7 @@ test_an_elf_file_for_the_alpha_gives_names() {
 	# Only its e_machine makes it an Alpha's.
 	printf '\x26\x90' | dd of=alpha bs=1 seek=18 conv=notrunc 2>/dev/null
 	report --by address --exe alpha --symbol sixty
-	holds '.rows | length >= 1 and all(.[]; (.bytes | length) == 11 and .instruction == "")'
+	holds '.rows | length >= 1 and all(.[]; (.bytes | length) == 11 and .instruction != "")'
 	refuses 1 'not an ELF file' ev5prof report --exe report.json
 }
 

@@ -47,6 +47,29 @@ static void vector_instructions_have_their_true_lengths(void **state)
 	assert_true(instruction.may_be_longer);
 }
 
+static void targets_of_calls_and_branches_are_found(void **state)
+{
+	static const struct {
+		u64 machine;
+		const char *hex;
+		u64 target;
+		bool is_indirect;
+	} samples[] = {
+		{ EM_X86_64, "e8 fb 0f 00 00", 0x1000 }, { EM_X86_64, "75 02", 4 }, { EM_X86_64, "f2 e9 fa 00 00 00", 0x100 },
+		{ EM_X86_64, "ff 15 fa 01 00 00", 0x200, true }, { EM_X86_64, "ff 50 10", 0, true }, { EM_X86_64, "68 00 10 00 00" },
+		{ EM_AARCH64, "00 04 00 94", 0x1000 }, { EM_AARCH64, "01 02 00 54", 0x40 }, { EM_AARCH64, "00 02 18 36", 0x40 },
+		{ EM_AARCH64, "00 02 00 b5", 0x40 }, { EM_AARCH64, "00 7d 20 d4" }, { EM_AARCH64, "00 00 3f d6" },
+		{ EM_ALPHA, "0f 00 40 d3", 0x40 }, { EM_ALPHA, "0f 00 20 f4", 0x40 }, { EM_ALPHA, "0f 40 5b 6b" },
+	};
+	struct ev5_instruction instruction;
+
+	for (size_t i = 0; i < COUNT_OF(samples); i++) {
+		decode(samples[i].hex, samples[i].machine, &instruction);
+		assert_int_equal(instruction.target, samples[i].target);
+		assert_int_equal(instruction.is_indirect, samples[i].is_indirect);
+	}
+}
+
 static FILE *list_c_library(void)
 {
 	Dl_info library;
@@ -84,4 +107,5 @@ static void every_length_in_the_c_library_is_true_or_known_to_be_unknown(void **
 }
 
 RUN_TESTS(T(vector_instructions_have_their_true_lengths),
+	  T(targets_of_calls_and_branches_are_found),
 	  T(every_length_in_the_c_library_is_true_or_known_to_be_unknown))

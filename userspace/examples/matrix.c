@@ -2,7 +2,7 @@
 /* Multiplies two matrices, in square blocks of BLOCK rows. The tutorial in Documentation/alpha.rst profiles it. */
 #include <stdio.h>
 
-#define SIZE	120
+#define SIZE	200
 #ifndef BLOCK
 #define BLOCK	SIZE
 #endif
