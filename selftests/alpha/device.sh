@@ -31,6 +31,7 @@ test_the_module_gives_the_same_samples_whatever_its_clock() {
 		samples >own
 		ev5prof emu exec -g -s $SOURCES --device ./stacks 2>log
 		samples | diff - own
+		report -s load-instructions
 		holds '.samples > 5'
 	done
 	load
