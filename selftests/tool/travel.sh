@@ -118,7 +118,8 @@ test_bolt_rewrites_a_program_by_its_profile() {
 	same "$(awk '$1 == 1 { sub("/.*", "", $2); print $2, $4 }' program.fdata | hottest)" "$(<wanted)"
 	$BOLT/llvm-bolt program -data program.fdata -reorder-functions=exec-count -o rewritten >rewriting
 	has '[3-9] out of [0-9]+ functions in the binary .* have non-empty execution profile' rewriting
-	record --user ./rewritten 100
+	# BOLT drops the no-ops that the loops are padded with, so they run far faster.
+	record --user ./rewritten 3000
 	report
 	same "$(value '.rows[:3][].symbol')" "$(<wanted)"
 }
