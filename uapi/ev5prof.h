@@ -410,6 +410,8 @@ struct ev5prof_pause {
 #define EV5PROF_CONFIG_USER_RULES	(1U << 12)
 /* The client's counters may stand still while its target does not run. */
 #define EV5PROF_CONFIG_FOLLOW		(1U << 13)
+/* Threads of the target give samples of EV5PROF_TIME while they wait, too. It excludes a table. */
+#define EV5PROF_CONFIG_WALL		(1U << 14)
 
 /**
  * struct ev5prof_config - create a client's rings and tables
@@ -931,6 +933,24 @@ enum ev5prof_part_type {
 	EV5PROF_PART_CGROUP = 9,
 	EV5PROF_PART_LAYOUT = 10,
 };
+
+/**
+ * enum ev5prof_state - what a thread was doing
+ * @EV5PROF_RUNNING: it had a CPU
+ * @EV5PROF_RUNNABLE: it waited for one
+ * @EV5PROF_ASLEEP: it waited for an event, and a signal would have woken it
+ * @EV5PROF_BLOCKED: likewise but for the signal, as when it waits for a disk
+ * @EV5PROF_STOPPED: a signal, a debugger or a freezer had stopped it
+ */
+enum ev5prof_state {
+	EV5PROF_RUNNING,
+	EV5PROF_RUNNABLE,
+	EV5PROF_ASLEEP,
+	EV5PROF_BLOCKED,
+	EV5PROF_STOPPED,
+};
+
+#define EV5PROF_STATES		5
 
 /**
  * struct ev5prof_part - an optional part of a sample

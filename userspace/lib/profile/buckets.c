@@ -7,7 +7,7 @@ static void coarsen(struct ev5_bucketer *bucketer, struct ev5_bucket *sample)
 {
 	if (bucketer->loading.ignore_cpus)
 		sample->cpu = 0;
-	if (bucketer->loading.ignore_threads) {
+	if (bucketer->loading.ignore_threads && !ev5_thread_at(bucketer->profile, sample->thread)->state) {
 		bool idle = ev5_thread_at(bucketer->profile, sample->thread)->flags & EV5_THREAD_IDLE;
 
 		bucketer->stand_ins[idle] = bucketer->stand_ins[idle] ?: sample->thread;

@@ -182,7 +182,8 @@ static void add_tasks(struct ev5_merger *merger, struct ev5_part *part)
 		translate(merger, part, EV5_THREADS, id, &thread);
 		thread.host = thread.host ?: part->host;
 		part->rows[EV5_THREADS][id] = row_with_key(merger, EV5_THREADS, (struct ev5_key){ {
-			thread.pid, thread.tid, thread.process_name, thread.name, thread.flags, thread.cgroup << 32 | thread.host
+			thread.pid, thread.tid, thread.process_name << 32 | thread.name, thread.flags,
+			thread.cgroup << 32 | thread.host, thread.waker << 32 | (u32)thread.state
 		} }, &thread);
 	}
 	for (size_t id = 1; id < ev5_rows(&part->profile, EV5_MAPPINGS); id++) {

@@ -23,7 +23,7 @@ const struct ev5_schema ev5_schemas[EV5_TABLES] = {
 	[EV5_SEGMENTS] = { WIDTH(ev5_segment), { ROW(ev5_segment, object, EV5_OBJECTS) } },
 	[EV5_THREADS] = { WIDTH(ev5_thread), {
 		TEXT(ev5_thread, process_name), TEXT(ev5_thread, name), TEXT(ev5_thread, host),
-		TEXT(ev5_thread, cgroup) } },
+		TEXT(ev5_thread, cgroup), ROW(ev5_thread, waker, EV5_THREADS) } },
 	[EV5_MAPPINGS] = { WIDTH(ev5_mapping), { ROW(ev5_mapping, object, EV5_OBJECTS) } },
 	[EV5_LOCATIONS] = { WIDTH(ev5_location), { ROW(ev5_location, object, EV5_OBJECTS) } },
 	[EV5_NODES] = { WIDTH(ev5_node), {

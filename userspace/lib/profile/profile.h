@@ -162,6 +162,12 @@ struct ev5_thread {
 	u64 host;
 	/* Its path, if that was recorded and found. A move makes a new row. */
 	u64 cgroup;
+	/*
+	 * In a profile of elapsed time, a thread has a row for each enum ev5prof_state in which it was seen,
+	 * and for each thread that ended such a wait. The waker's is an earlier row, which may have no samples.
+	 */
+	u64 state;
+	u64 waker;
 };
 
 struct ev5_mapping {
@@ -343,6 +349,19 @@ void ev5_account_add(struct ev5_account *sum, const struct ev5_account *account)
 static inline bool ev5_is_from_perf(const struct ev5_profile *profile)
 {
 	return ev5_profile_fact(profile, EV5_FACT_BACKEND)->number == EV5_BACKEND_PERF;
+}
+
+/* Whether threads gave samples while they waited too, so that shares are of elapsed time. */
+static inline bool ev5_is_wall(const struct ev5_profile *profile)
+{
+	return ev5_profile_fact(profile, EV5_FACT_CONFIG_FLAGS)->number & EV5PROF_CONFIG_WALL;
+}
+
+static inline const char *ev5_state_name(u64 state)
+{
+	static const char *const names[EV5PROF_STATES] = { "running", "runnable", "asleep", "blocked", "stopped" };
+
+	return state < EV5PROF_STATES ? names[state] : "waiting";
 }
 
 /* What is said of a source whose events are not a real CPU's; else NULL. */

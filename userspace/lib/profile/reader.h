@@ -12,7 +12,7 @@ struct ev5_loading {
 	u64 until_ns;
 	/* Gives each row of samples a bucket of its own, which keeps its time. */
 	bool apart;
-	/* For far fewer buckets: the CPU is then 0, and the thread only tells if it was idle. */
+	/* For far fewer buckets: the CPU is then 0, and a running thread only tells if it was idle. */
 	bool ignore_cpus;
 	bool ignore_threads;
 	/* Stops as soon as the recording's start is known. */
