@@ -38,6 +38,17 @@ static inline u64 make_thread(struct maker *maker, u64 pid, u64 tid, const char 
 	return maker->thread;
 }
 
+/* Another row of the thread at @row, for the next samples of a profile of elapsed time. */
+static inline u64 make_state(struct maker *maker, u64 row, enum ev5prof_state state, u64 waker)
+{
+	struct ev5_thread thread = *ev5_thread_at(&maker->profile, row);
+
+	thread.state = state;
+	thread.waker = waker;
+	maker->thread = ev5_profile_add(&maker->profile, EV5_THREADS, &thread);
+	return maker->thread;
+}
+
 /* A recording with stacks, which began @start_ns after its host had booted at MAKER_DATE. */
 static inline void make_open(struct maker *maker, const char *path, const char *host, u64 start_ns)
 {

@@ -105,6 +105,8 @@ static struct ev5_view_options copy_options(struct ev5_view_options wanted)
 	wanted.processes = copy_names(&wanted.processes);
 	wanted.threads = copy_names(&wanted.threads);
 	wanted.objects = copy_names(&wanted.objects);
+	wanted.cgroups = copy_names(&wanted.cgroups);
+	wanted.without = copy_names(&wanted.without);
 	return wanted;
 }
 

@@ -36,6 +36,9 @@ enum {
 	OPTION_OBJECT,
 	OPTION_CGROUP,
 	OPTION_TIME,
+	OPTION_STATE,
+	OPTION_BUSY,
+	OPTION_WITHOUT,
 	OPTION_IDLE,
 	OPTION_CHARGE_SYSCALLS,
 	OPTION_INLINE,
@@ -103,6 +106,9 @@ void say_totals(const struct ev5_account *totals, const char *output);
 	{ "object", required_argument, NULL, OPTION_OBJECT },		\
 	{ "cgroup", required_argument, NULL, OPTION_CGROUP },		\
 	{ "time", required_argument, NULL, OPTION_TIME },		\
+	{ "state", required_argument, NULL, OPTION_STATE },		\
+	{ "busy", no_argument, NULL, OPTION_BUSY },			\
+	{ "without", required_argument, NULL, OPTION_WITHOUT },		\
 	{ "idle", no_argument, NULL, OPTION_IDLE },			\
 	STDIO_OPTION,							\
 	{ "charge-syscalls", no_argument, NULL, OPTION_CHARGE_SYSCALLS }
@@ -119,10 +125,16 @@ void say_totals(const struct ev5_account *totals, const char *output);
 	"  --cgroup PATH|NAME  only this cgroup, unit or container, and those below it\n" \
 	"  -C CPUS             only these CPUs\n"					\
 	"  --time FROM-TO      only this part, from the start: 1.5s-3s, 10s-, -500ms\n"	\
+	"  --state STATE       running, waiting, runnable, asleep, blocked or stopped; only\n" \
+	"                      samples in these states, after 'record --wall'\n"	\
+	"  --busy              leave out threads that only waited, in one place\n"	\
+	"  --without FUNCTION  leave out samples with it in their stack; may be repeated\n" \
 	"  --idle              include the idle task\n"					\
 	"  --charge-syscalls   charge the kernel's time to the system-call instruction\n" \
 	"  --exe FILE          names for a trace, or a copy of a file that has moved\n"
 
+/* parse_choice() for the next word of a list, which it takes off @list. The list is done when it is empty. */
+int take_choice(const char **list, const char *what, const char *const *choices, size_t count);
 int take_view_option(struct ev5_view_options *options, int option);
 /* The remaining arguments are profiles, as if each had an -i. */
 void take_inputs(struct ev5_view_options *options, int argc, char **argv);

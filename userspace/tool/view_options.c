@@ -20,6 +20,32 @@ static int parse_time(struct ev5_loading *options, const char *text)
 	return 0;
 }
 
+int take_choice(const char **list, const char *what, const char *const *choices, size_t count)
+{
+	const char *word = *list + strspn(*list, EV5_LIST_SEPARATORS);
+	size_t length = strcspn(word, EV5_LIST_SEPARATORS);
+
+	*list = word + length + strspn(word + length, EV5_LIST_SEPARATORS);
+	return parse_choice(ev5_words("%.*s", (int)length, word).text, what, choices, count);
+}
+
+static int parse_states(u32 *states, const char *list)
+{
+	const char *names[EV5_VIEW_STATES];
+
+	/* The last is "waiting". */
+	for (u32 state = 0; state < EV5_VIEW_STATES; state++)
+		names[state] = ev5_state_name(state);
+	do {
+		int state = take_choice(&list, "--state", names, COUNT_OF(names));
+
+		if (state < 0)
+			return -1;
+		*states |= state < EV5PROF_STATES ? 1U << state : EV5_WAITING_STATES;
+	} while (*list);
+	return 0;
+}
+
 static int add_name(struct ev5_names *names)
 {
 	*ev5_push(names) = optarg;
@@ -65,30 +91,22 @@ const char *take_symbol_and_inputs(struct ev5_view_options *options, int argc, c
 	return symbol;
 }
 
-int take_view_option(struct ev5_view_options *options, int option)
+/* The filters that choose among samples by more than their instruction. */
+static int take_dividing_filter(struct ev5_view_options *options, int option)
 {
 	static struct ev5_cpus cpus;
 
 	switch (option) {
-	case 'i':
-		return add_name(&options->inputs);
-	case 's':
-		options->source = optarg;
-		return 0;
 	case 'C':
 		options->dividing_filter = "-C";
 		options->cpus = &cpus;
 		return ev5_parse_cpus(optarg, &cpus);
-	case OPTION_EXE:
-		return add_name(&options->executables);
 	case OPTION_PROCESS:
 		options->dividing_filter = "--process";
 		return add_name_or_ids(&options->processes);
 	case OPTION_THREAD:
 		options->dividing_filter = "--thread";
 		return add_name_or_ids(&options->threads);
-	case OPTION_OBJECT:
-		return add_name(&options->objects);
 	case OPTION_CGROUP:
 		options->dividing_filter = "--cgroup";
 		return add_name(&options->cgroups);
@@ -96,6 +114,33 @@ int take_view_option(struct ev5_view_options *options, int option)
 		options->dividing_filter = "--time";
 		options->partial_work = "--time takes only a part of the work";
 		return parse_time(&options->loading, optarg);
+	case OPTION_STATE:
+		options->dividing_filter = "--state";
+		return parse_states(&options->states, optarg);
+	case OPTION_BUSY:
+		options->dividing_filter = "--busy";
+		options->busy = true;
+		return 0;
+	case OPTION_WITHOUT:
+		options->dividing_filter = "--without";
+		return add_name(&options->without);
+	default:
+		return -1;
+	}
+}
+
+int take_view_option(struct ev5_view_options *options, int option)
+{
+	switch (option) {
+	case 'i':
+		return add_name(&options->inputs);
+	case 's':
+		options->source = optarg;
+		return 0;
+	case OPTION_EXE:
+		return add_name(&options->executables);
+	case OPTION_OBJECT:
+		return add_name(&options->objects);
 	case OPTION_STDIO:
 		return 0;
 	case OPTION_IDLE:
@@ -108,6 +153,6 @@ int take_view_option(struct ev5_view_options *options, int option)
 		options->inline_functions = true;
 		return 0;
 	default:
-		return -1;
+		return take_dividing_filter(options, option);
 	}
 }

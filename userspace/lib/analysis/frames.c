@@ -157,19 +157,14 @@ char *ev5_view_target(struct ev5_view *view, u64 object, const struct ev5_instru
 	return whole;
 }
 
-static const struct ev5_location *location_of(const struct ev5_profile *profile, u64 node)
-{
-	return ev5_location_at(profile, ev5_node_at(profile, node)->location);
-}
-
 /* The system-call instruction on whose behalf the kernel ran, if there is one. */
 static u64 charged_node(const struct ev5_profile *profile, u64 node)
 {
 	u64 caller = node;
 
-	while (caller && location_of(profile, caller)->mode == EV5PROF_MODE_KERNEL)
+	while (caller && ev5_location_of(profile, caller)->mode == EV5PROF_MODE_KERNEL)
 		caller = ev5_node_at(profile, caller)->caller;
-	return location_of(profile, caller)->kind == EV5_AT_SYSCALL ? caller : node;
+	return ev5_location_of(profile, caller)->kind == EV5_AT_SYSCALL ? caller : node;
 }
 
 static bool is_named(const struct ev5_view *view, size_t from_outermost, const char *name)

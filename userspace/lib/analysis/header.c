@@ -43,8 +43,8 @@ static u64 elapsed_ns(const struct ev5_view *view)
 	return number(view, EV5_FACT_DURATION) ?: view->profile.last_sample_ns;
 }
 
-/* Samples times interval, for a source that follows the clock; else zero. */
-static u64 sampled_ns(const struct ev5_view *view, u32 id)
+/* The time that @events take, for a source that follows the clock; else zero. */
+static u64 events_ns(const struct ev5_view *view, u32 id, u64 events)
 {
 	const struct ev5_source *source = source_at(view, id);
 	bool follows_clock = source->flags & EV5PROF_SOURCE_TIME_UNIT ||
@@ -53,12 +53,24 @@ static u64 sampled_ns(const struct ev5_view *view, u32 id)
 
 	if (!follows_clock)
 		return 0;
-	return ev5_cycles_to_ns(view->sums[id].events, number(view, EV5_FACT_CYCLE_PS));
+	return ev5_cycles_to_ns(events, number(view, EV5_FACT_CYCLE_PS));
+}
+
+static u64 sampled_ns(const struct ev5_view *view, u32 id)
+{
+	return events_ns(view, id, view->sums[id].events);
+}
+
+static u64 running_ns(const struct ev5_view *view)
+{
+	return events_ns(view, view->source, view->sums[view->source].states[EV5PROF_RUNNING].events);
 }
 
 static double user_percent(const struct ev5_view *view, u32 source)
 {
-	return ev5_percent(view, source, (struct ev5_share){ 0, view->sums[source].user_events });
+	const struct ev5_sums *sums = &view->sums[source];
+
+	return sums->user_events ? 100.0 * (double)sums->user_events / (double)sums->states[EV5PROF_RUNNING].events : 0;
 }
 
 static const char *modes_words(const struct ev5_view *view)
@@ -160,7 +172,7 @@ static void print_samples(const struct ev5_view *view, u32 id, FILE *out)
 
 static void print_cpu_time(const struct ev5_view *view, FILE *out)
 {
-	u64 counted = number(view, EV5_FACT_CPU_TIME), sampled = sampled_ns(view, view->source);
+	u64 counted = number(view, EV5_FACT_CPU_TIME), sampled = running_ns(view);
 	struct ev5_words time = ev5_words("not known");
 
 	if (counted && sampled)
@@ -171,6 +183,19 @@ static void print_cpu_time(const struct ev5_view *view, FILE *out)
 				 counted ? "" : " by the samples");
 	ev5_print_titled(out, "CPU time", "%s, %.1f%% in user mode; %s elapsed", time.text,
 			 user_percent(view, view->source), ev5_duration_words(elapsed_ns(view)).text);
+}
+
+static void print_states(const struct ev5_view *view, FILE *out)
+{
+	const struct ev5_share *states = view->sums[view->source].states;
+	struct ev5_words list = ev5_words("%.1f%% running", ev5_percent(view, view->source, states[EV5PROF_RUNNING]));
+
+	for (u32 state = EV5PROF_RUNNING + 1; state < EV5_VIEW_STATES; state++)
+		if (states[state].samples)
+			list = ev5_words("%s, %.1f%% %s", list.text, ev5_percent(view, view->source, states[state]), ev5_state_name(state));
+	ev5_print_titled(out, "Shares", "of elapsed time, running or not: %s in all threads together",
+			 ev5_duration_words(sampled_ns(view, view->source)).text);
+	ev5_print_titled(out, "States", "%s", list.text);
 }
 
 static void print_method(const struct ev5_view *view, FILE *out)
@@ -215,6 +240,8 @@ void ev5_header_print(struct ev5_view *view, FILE *out)
 		print_samples(view, id, out);
 	}
 	print_cpu_time(view, out);
+	if (ev5_is_wall(&view->profile))
+		print_states(view, out);
 	for (size_t i = 0; i < count; i++)
 		ev5_print_titled(out, "Beware", "%s", spots[i]);
 	for (size_t id = 1; id < ev5_rows(&view->profile, EV5_NOTES); id++)
@@ -293,6 +320,15 @@ static void json_source(struct json_object *json, const struct ev5_view *view, u
 	json_account(json, &sums->account);
 }
 
+static void json_states(struct json_object *json, const struct ev5_view *view)
+{
+	const struct ev5_share *states = view->sums[view->source].states;
+
+	for (u32 state = 0; state < EV5_VIEW_STATES; state++)
+		if (state < EV5PROF_STATES || states[state].samples)
+			ev5_json_share(ev5_json_member(json, ev5_state_name(state)), view, view->source, states[state]);
+}
+
 static void json_remarks(struct json_object *json, const struct ev5_view *view)
 {
 	const struct ev5_profile *profile = &view->profile;
@@ -326,6 +362,9 @@ void ev5_header_json(struct ev5_view *view, struct json_object *json)
 	ev5_json_count(json, "elapsed_ns", elapsed_ns(view));
 	ev5_json_count(json, "cpu_time_ns", number(view, EV5_FACT_CPU_TIME));
 	ev5_json_count(json, "copied_stacks", number(view, EV5_FACT_COPIED_STACKS));
+	ev5_json_flag(json, "wall", ev5_is_wall(&view->profile));
+	if (ev5_is_wall(&view->profile))
+		json_states(ev5_json_member(json, "states"), view);
 	json_source(json, view, view->source);
 	sources = ev5_json_array(json, "sources");
 	for (u32 id = 1; id <= view->sources; id++)

@@ -143,8 +143,7 @@ void ev5_report_print_briefly(struct ev5_report *report, FILE *out)
 	ev5_grid_print(&grid, out);
 }
 
-static void json_share(struct json_object *json, const struct ev5_view *view, u32 source,
-		       struct ev5_share share)
+void ev5_json_share(struct json_object *json, const struct ev5_view *view, u32 source, struct ev5_share share)
 {
 	ev5_json_count(json, "samples", share.samples);
 	ev5_json_count(json, "events", share.events);
@@ -161,7 +160,7 @@ static void json_calls(struct json_object *array, const struct ev5_view *view,
 
 		ev5_json_text(json, "symbol", function->name);
 		ev5_json_text(json, "object", ev5_text(&view->profile, function->object_name));
-		json_share(json, view, view->source, call->share);
+		ev5_json_share(json, view, view->source, call->share);
 	}
 }
 
@@ -172,7 +171,7 @@ static void json_sources(struct json_object *array, const struct ev5_view *view,
 		struct json_object *json = ev5_json_item(array);
 
 		ev5_json_text(json, "source", source_name(view, source));
-		json_share(json, view, source, row->self[source]);
+		ev5_json_share(json, view, source, row->self[source]);
 	}
 }
 
@@ -181,7 +180,7 @@ static void json_row(struct ev5_report *report, const struct ev5_row *row, struc
 	const struct ev5_view *view = report->view;
 
 	ev5_row_describe(report, row, NULL, json);
-	json_share(json, view, view->source, row->self[view->source]);
+	ev5_json_share(json, view, view->source, row->self[view->source]);
 	if (report->has_totals) {
 		ev5_json_count(json, "total_samples", row->total.samples);
 		ev5_json_real(json, "total_percent", ev5_percent(view, view->source, row->total));

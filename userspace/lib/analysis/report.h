@@ -39,11 +39,6 @@ struct ev5_report_options {
 	bool shows_executed;
 };
 
-struct ev5_share {
-	u64 samples;
-	u64 events;
-};
-
 struct ev5_call {
 	u32 function;
 	struct ev5_share share;
@@ -100,6 +95,7 @@ double ev5_percent(const struct ev5_view *view, u32 source, struct ev5_share sha
 double ev5_effective_samples(const struct ev5_view *view, u32 source);
 /* Half the width of the share's 95% confidence interval, in points. */
 double ev5_margin(const struct ev5_view *view, u32 source, struct ev5_share share);
+void ev5_json_share(struct json_object *json, const struct ev5_view *view, u32 source, struct ev5_share share);
 /* Not finite where the divisor has no samples. A NULL @row means all of them. */
 double ev5_ratio(const struct ev5_report *report, const struct ev5_row *row);
 

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "analysis/cgroup.h"
 #include "analysis/view.h"
 #include "profile/file.h"
 #include "session/load.h"
@@ -31,105 +30,6 @@ const char *ev5_view_host(const struct ev5_view *view, u64 thread)
 
 	return ev5_text(profile, ev5_thread_at(profile, thread)->host ?:
 				 ev5_profile_fact(profile, EV5_FACT_HOST)->text);
-}
-
-static bool is_listed(const struct ev5_names *names, const char *one, const char *other)
-{
-	ev5_each(name, names)
-		if (!strcmp(*name, one) || !strcmp(*name, other))
-			return true;
-	return !names->count;
-}
-
-int ev5_view_require_cgroups(const struct ev5_view *view)
-{
-	if (ev5_profile_fact(&view->profile, EV5_FACT_CONFIG_FLAGS)->number & EV5PROF_CONFIG_CGROUP)
-		return 0;
-	return ev5_fail_as(EV5_NO_CGROUPS, "the profile has no cgroups");
-}
-
-static bool cgroup_is_wanted(const struct ev5_names *wanted, const char *path)
-{
-	ev5_each(typed, wanted)
-		if (ev5_cgroup_is_in(path, *typed))
-			return true;
-	return !wanted->count;
-}
-
-static bool thread_is_wanted(const struct ev5_view *view, const struct ev5_thread *thread)
-{
-	const struct ev5_profile *profile = &view->profile;
-
-	return is_listed(&view->options.processes, ev5_words("%llu", thread->pid).text,
-			 ev5_text(profile, thread->process_name)) &&
-	       is_listed(&view->options.threads, ev5_words("%llu", thread->tid).text,
-			 ev5_text(profile, thread->name)) &&
-	       cgroup_is_wanted(&view->options.cgroups, ev5_text(profile, thread->cgroup));
-}
-
-bool ev5_view_admits(const struct ev5_view *view, struct ev5_view_frame frame)
-{
-	const struct ev5_function *function = &view->functions.at[frame.function];
-	const struct ev5_profile *profile = &view->profile;
-
-	ev5_each(alias, &view->merged.aliases) {
-		const char *path = ev5_text(profile, alias->path);
-
-		if (alias->object == ev5_location_at(profile, frame.location)->object &&
-		    is_listed(&view->options.objects, basename(path), path))
-			return true;
-	}
-	return is_listed(&view->options.objects, ev5_text(profile, function->object_name),
-			 ev5_text(profile, function->object_path));
-}
-
-static bool object_is_wanted(struct ev5_view *view, const struct ev5_bucket *bucket)
-{
-	if (!view->options.objects.count)
-		return true;
-	ev5_view_stack(view, bucket, 1);
-	return ev5_view_admits(view, view->stack.at[0]);
-}
-
-/* Counts the bucket one way or another, and returns whether it is shown. */
-static bool admit(struct ev5_view *view, const struct ev5_bucket *bucket, const bool *wanted_threads)
-{
-	const struct ev5_profile *profile = &view->profile;
-	struct ev5_sums *sums = &view->sums[bucket->source];
-	u64 location = ev5_node_at(profile, bucket->node)->location;
-
-	if (ev5_thread_at(profile, bucket->thread)->flags & EV5_THREAD_IDLE && !view->options.idle) {
-		sums->idle_samples += bucket->samples;
-		return false;
-	}
-	if (!wanted_threads[bucket->thread] || !object_is_wanted(view, bucket) ||
-	    (view->options.for_optimiser && ev5_object_at(profile, ev5_location_at(profile, location)->object)->kind != EV5_OBJECT_FILE) ||
-	    (view->options.cpus && !ev5_cpus_has(view->options.cpus, bucket->cpu))) {
-		sums->filtered_samples += bucket->samples;
-		return false;
-	}
-	sums->samples += bucket->samples;
-	sums->events += bucket->events;
-	if (ev5_location_at(profile, location)->mode == EV5PROF_MODE_USER)
-		sums->user_events += bucket->events;
-	return true;
-}
-
-static void filter_buckets(struct ev5_view *view)
-{
-	struct ev5_profile *profile = &view->profile;
-	size_t threads = ev5_rows(profile, EV5_THREADS), kept = 0;
-	bool *wanted = ev5_alloc(threads, sizeof(*wanted));
-
-	for (size_t id = 0; id < threads; id++)
-		wanted[id] = thread_is_wanted(view, ev5_thread_at(profile, id));
-	ev5_each(bucket, &profile->buckets)
-		if (admit(view, bucket, wanted))
-			profile->buckets.at[kept++] = *bucket;
-	profile->buckets.count = kept;
-	for (u32 source = 1; source <= view->sources; source++)
-		view->sums[source].filtered_samples += profile->untimely_samples[source];
-	free(wanted);
 }
 
 static void sum_accounts(struct ev5_view *view)
@@ -236,7 +136,7 @@ static void prepare(struct ev5_view *view)
 	view->chain_of = ev5_alloc(ev5_rows(profile, EV5_LOCATIONS), sizeof(*view->chain_of));
 	compare_objects(view);
 	sum_accounts(view);
-	filter_buckets(view);
+	ev5_view_filter(view);
 }
 
 /* A recorder writes its accounts more rarely than its samples, and may have been killed in between. */
@@ -271,7 +171,8 @@ static int load(struct ev5_view *view)
 		inputs.source_number = spec.source;
 	}
 	inputs.loading.ignore_cpus &= !options->cpus;
-	inputs.loading.ignore_threads &= !options->processes.count && !options->threads.count && !options->cgroups.count;
+	inputs.loading.ignore_threads &= !options->processes.count && !options->threads.count && !options->cgroups.count &&
+					 !options->busy;
 	return ev5_profile_merge(&view->profile, &view->merged, &inputs);
 }
 
@@ -288,7 +189,7 @@ static int choose_source(struct ev5_view *view)
 int ev5_view_open(struct ev5_view *view, const struct ev5_view_options *options)
 {
 	*view = (struct ev5_view){ .options = *options, .images.profile = &view->profile };
-	if (load(view) || choose_source(view) || (options->cgroups.count && ev5_view_require_cgroups(view)))
+	if (load(view) || choose_source(view) || ev5_view_check_filters(view))
 		return -1;
 	ev5_each(path, &options->executables)
 		if (ev5_images_offer(&view->images, *path))
@@ -327,6 +228,7 @@ void ev5_view_close(struct ev5_view *view)
 	free(view->options.threads.at);
 	free(view->options.objects.at);
 	free(view->options.cgroups.at);
+	free(view->options.without.at);
 	free_derived(view);
 	ev5_merged_free(&view->merged);
 	ev5_profile_free(&view->profile);

@@ -14,6 +14,11 @@ struct ev5_names {
 	size_t capacity;
 };
 
+/* The states of this version, and one more for any that a later version may write. */
+#define EV5_VIEW_STATES		(EV5PROF_STATES + 1)
+#define EV5_RUNNING_STATES	(1U << EV5PROF_RUNNING)
+#define EV5_WAITING_STATES	((1U << EV5_VIEW_STATES) - 1 - EV5_RUNNING_STATES)
+
 /* An empty list lets everything through. Processes and threads go by id or by name. */
 struct ev5_view_options {
 	/* Files and folders, which are merged. None for the default file. */
@@ -24,6 +29,12 @@ struct ev5_view_options {
 	struct ev5_names threads;
 	struct ev5_names objects;
 	struct ev5_names cgroups;
+	/* Functions: a sample that has one of them in its stack is left out. */
+	struct ev5_names without;
+	/* A bit for each enum ev5prof_state that is wanted, or zero for all. */
+	u32 states;
+	/* Leaves out the threads that did next to nothing but wait in one place. */
+	bool busy;
 	const struct ev5_cpus *cpus;
 	struct ev5_loading loading;
 	/* For messages, if there is such a filter: its name if it is by task, CPU or time, and words for one by time. */
@@ -53,10 +64,17 @@ struct ev5_view_frame {
 	u32 function;
 };
 
+struct ev5_share {
+	u64 samples;
+	u64 events;
+};
+
 /* One source's samples. */
 struct ev5_sums {
 	u64 samples;
 	u64 events;
+	struct ev5_share states[EV5_VIEW_STATES];
+	/* Of running threads. */
 	u64 user_events;
 	u64 idle_samples;
 	u64 filtered_samples;
@@ -69,6 +87,8 @@ struct ev5_view {
 	struct ev5_profile profile;
 	struct ev5_merged merged;
 	struct ev5_images images;
+	/* How many buckets did not pass. They lie behind the others, in the same array. */
+	size_t hidden_buckets;
 	/* Rows of the profile's sources, from 1 to @sources. */
 	u32 source;
 	u32 sources;
@@ -110,10 +130,16 @@ void ev5_view_borrow(struct ev5_view *view, struct ev5_profile *profile,
 		     const struct ev5_view_options *options);
 /* Instead of closing it. @profile, which is not to be used in between, is again as it was. */
 void ev5_view_return(struct ev5_view *view, struct ev5_profile *profile);
+/* Two steps of opening a view. The first fails if a filter asks for what was not recorded. */
+int ev5_view_check_filters(const struct ev5_view *view);
+void ev5_view_filter(struct ev5_view *view);
+/* For a format that can only mean CPU time: filters out the samples of waiting threads, with a note. */
+void ev5_view_keep_running(struct ev5_view *view, const char *format_name);
 /* Whether the filter by object lets a frame through. */
 bool ev5_view_admits(const struct ev5_view *view, struct ev5_view_frame frame);
-/* Fails if none were recorded. */
+/* Each fails if none were recorded. */
 int ev5_view_require_cgroups(const struct ev5_view *view);
+int ev5_view_require_waits(const struct ev5_view *view);
 /* The row of the recorded source of that name, or -1. */
 int ev5_view_find_source(const struct ev5_view *view, const char *name);
 
@@ -131,6 +157,28 @@ void ev5_view_line(struct ev5_view *view, u64 location, struct ev5_source_line *
 const char *ev5_view_host(const struct ev5_view *view, u64 thread);
 /* Whether @name, as a user would type it, is that of the function. */
 bool ev5_view_function_is(const struct ev5_view *view, u32 function, const char *name);
+
+/* Below EV5_VIEW_STATES. */
+static inline u32 ev5_known_state(u64 state)
+{
+	return ev5_min(state, EV5PROF_STATES);
+}
+
+static inline u32 ev5_view_state(const struct ev5_view *view, const struct ev5_bucket *bucket)
+{
+	return ev5_known_state(ev5_thread_at(&view->profile, bucket->thread)->state);
+}
+
+static inline const struct ev5_location *ev5_location_of(const struct ev5_profile *profile, u64 node)
+{
+	return ev5_location_at(profile, ev5_node_at(profile, node)->location);
+}
+
+static inline void ev5_share_add(struct ev5_share *share, const struct ev5_bucket *bucket)
+{
+	share->samples += bucket->samples;
+	share->events += bucket->events;
+}
 
 static inline bool ev5_view_has_one_interval(const struct ev5_view *view, u32 source)
 {

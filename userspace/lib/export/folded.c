@@ -73,6 +73,8 @@ static void fold(struct folder *folder, const struct ev5_bucket *bucket)
 		append(folder, ";");
 		append(folder, function_name(folder, view->stack.at[i].function));
 	}
+	if (ev5_view_state(view, bucket))
+		append(folder, ev5_words(";[%s]", ev5_state_name(ev5_view_state(view, bucket))).text);
 	id = ev5_intern(&folder->stacks, folder->text.at);
 	if (id > folder->lines.count)
 		*ev5_push(&folder->lines) = (struct line){ folder->stacks.texts.at[id - 1] };

@@ -200,6 +200,7 @@ int ev5_export_gmon(struct ev5_view *view, FILE *out, struct ev5_gmon_list *list
 
 	if (view->options.objects.count > 1)
 		return ev5_misuse_as(EV5_GMON_SEVERAL, "gmon.out describes one file");
+	ev5_view_keep_running(view, "gmon.out");
 	list_hits(view, &hits);
 	err = choose_object(view, &hits);
 	if (!err)

@@ -147,6 +147,7 @@ int ev5_export_perf(struct ev5_view *view, FILE *out, const char *folder)
 	u64 clock_start = ev5_profile_fact(profile, EV5_FACT_CLOCK_START)->number ?: 1;
 	struct exporter exporter = { view };
 
+	ev5_view_keep_running(view, "perf.data");
 	ev5_progress("sorting", 0, 0);
 	ev5_sort(&profile->buckets, compare_times);
 	ev5_perf_open(&exporter.file, view, out);

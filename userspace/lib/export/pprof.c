@@ -93,14 +93,14 @@ static void put_type(struct pprof *pprof, u32 field, const char *name, bool is_t
 	end_entry(pprof, field);
 }
 
-/* Stores show "cpu" as CPU time, and take only the characters of an identifier. */
+/* Stores show "cpu" as CPU time and "wall" as elapsed time, and take only the characters of an identifier. */
 static struct ev5_words type_of(const struct ev5_view *view, u32 source)
 {
 	struct ev5_words name = ev5_source_label(view, source);
 
 	for (char *next = name.text; *next; next++)
 		*next = (char)(isalnum((u8)*next) ? *next : '_');
-	return strcmp(name.text, "time") ? name : ev5_words("cpu");
+	return strcmp(name.text, "time") ? name : ev5_words("%s", ev5_is_wall(&view->profile) ? "wall" : "cpu");
 }
 
 static void put_types(struct pprof *pprof)
@@ -274,6 +274,8 @@ static void put_labels(struct pprof *pprof, const struct ev5_pprof_sample *sampl
 	const char *cgroup = ev5_text(&view->profile, thread->cgroup);
 
 	put_label(pprof, "host", ev5_view_host(view, sample->bucket->thread), 0);
+	if (ev5_is_wall(&view->profile))
+		put_label(pprof, "state", ev5_state_name(thread->state), 0);
 	if (sample->detail == EV5_PPROF_NO_COMMAND)
 		return;
 	put_label(pprof, "command", ev5_task_name(view, thread->process_name), 0);

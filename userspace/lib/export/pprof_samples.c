@@ -34,12 +34,14 @@ static u64 stack_key(struct merger *merger, const struct ev5_pprof_sample *sampl
 static u64 labels_key(struct merger *merger, const struct ev5_pprof_sample *sample)
 {
 	const struct ev5_thread *thread = ev5_thread_at(&merger->view->profile, sample->bucket->thread);
+	u64 key = extend(merger, 0, thread->host << 32 | ev5_known_state(thread->state));
 
-	if (sample->detail == EV5_PPROF_WHOLE)
-		return sample->bucket->thread;
 	if (sample->detail == EV5_PPROF_NO_COMMAND)
-		return thread->host;
-	return extend(merger, extend(merger, 0, thread->host), thread->process_name << 32 | thread->cgroup);
+		return key;
+	key = extend(merger, key, thread->process_name << 32 | thread->cgroup);
+	if (sample->detail != EV5_PPROF_WHOLE)
+		return key;
+	return extend(merger, extend(merger, key, thread->pid << 32 | thread->tid), thread->name);
 }
 
 static void merge_equals(struct ev5_pprof_samples *samples, struct ev5_view *view)

@@ -164,11 +164,28 @@ static void add_part(struct ev5_merger *merger, struct ev5_part *part)
 	part->texts = ev5_alloc(part->profile.strings.texts.count + 1, sizeof(*part->texts));
 	for (enum ev5_table table = 0; table < EV5_TABLES; table++)
 		part->rows[table] = ev5_alloc(ev5_rows(&part->profile, table), sizeof(u32));
+	ev5_loading_adapt(&merger->bucketer.loading, &part->profile);
 	ev5_merge_facts(merger, part);
 	ev5_merge_tables(merger, part);
 	for (enum ev5_table table = 0; table < EV5_TABLES; table++)
 		free(part->rows[table]);
 	free(part->texts);
+}
+
+/* Shares of a sum of the two would be of neither. */
+static int refuse_mixture(struct ev5_merger *merger, const struct ev5_part *part)
+{
+	const struct ev5_merged *merged = merger->merged;
+	bool is_wall = ev5_is_wall(&part->profile);
+	const char *first;
+
+	if (!merged->files.count)
+		merger->is_wall = is_wall;
+	if (is_wall == merger->is_wall)
+		return 0;
+	first = ev5_text(merger->profile, merged->files.at[0].path);
+	return ev5_fail_as(EV5_WALL_AND_CPU, "%s is of elapsed time and %s of CPU time, which cannot be added up",
+			   is_wall ? part->path : first, is_wall ? first : part->path);
 }
 
 static int add_file(struct ev5_merger *merger, struct clocks *clocks, const struct input *file,
@@ -180,12 +197,15 @@ static int add_file(struct ev5_merger *merger, struct clocks *clocks, const stru
 
 	if (!err) {
 		part.start_ns = file->start_ns ?: start_of(clocks, &part.profile);
-		add_part(merger, &part);
+		err = refuse_mixture(merger, &part);
+		if (!err)
+			add_part(merger, &part);
 	} else if (file->in_series) {
 		ev5_profile_note(merger->profile, "left out of the merge: %s", ev5_error());
+		err = 0;
 	}
 	ev5_profile_free(&part.profile);
-	return file->in_series ? 0 : err;
+	return err;
 }
 
 static void free_merger(struct ev5_merger *merger)

@@ -42,6 +42,8 @@ struct ev5_merger {
 	DECLARE_ARRAY(struct ev5_fact_sum) facts;
 	u64 cycle_ps;
 	size_t files_without_stacks;
+	/* Whether the files so far are of elapsed time. */
+	bool is_wall;
 	/* The earliest start, and that file's monotonic clock then. */
 	u64 start_ns;
 	u64 clock_start;

@@ -49,7 +49,7 @@ static struct ev5_cursor take_counted(struct ev5_cursor *cursor)
 static bool has_room(struct reader *reader, u64 more_bytes)
 {
 	u64 buckets = reader->profile->buckets.count;
-	u64 tallied_bytes = reader->loading.apart ? 0 : buckets * sizeof(struct ev5_bucket);
+	u64 tallied_bytes = reader->bucketer.loading.apart ? 0 : buckets * sizeof(struct ev5_bucket);
 
 	reader->bytes_held += more_bytes;
 	reader->is_too_large =
@@ -148,6 +148,7 @@ static bool read_samples(struct reader *reader, struct ev5_cursor *entry)
 
 	if (!source || source >= ev5_rows(profile, EV5_SOURCES) || source > EV5PROF_COUNTERS)
 		return false;
+	ev5_loading_adapt(&reader->bucketer.loading, profile);
 	is_uneven = ev5_source_at(profile, source)->flags & EV5_SOURCE_UNEVEN;
 	for (size_t i = 0; i < count; i++) {
 		const u64 *row = &reader->words.at[i * EV5_SAMPLE_COLUMNS];

@@ -12,6 +12,8 @@ struct ev5_loading {
 	u64 until_ns;
 	/* Gives each row of samples a bucket of its own, which keeps its time. */
 	bool apart;
+	/* Sets @apart and keeps the threads if the profile turns out to be of elapsed time. */
+	bool apart_if_wall;
 	/* For far fewer buckets: the CPU is then 0, and a running thread only tells if it was idle. */
 	bool ignore_cpus;
 	bool ignore_threads;
@@ -22,6 +24,14 @@ struct ev5_loading {
 	/* If there are too many sources, the one of this name is among those that are kept. */
 	const char *source;
 };
+
+static inline void ev5_loading_adapt(struct ev5_loading *loading, const struct ev5_profile *profile)
+{
+	if (loading->apart_if_wall && ev5_is_wall(profile)) {
+		loading->apart = true;
+		loading->ignore_threads = false;
+	}
+}
 
 static inline bool ev5_profile_has_stacks(const struct ev5_profile *profile)
 {
