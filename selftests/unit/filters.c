@@ -94,11 +94,10 @@ static void export_server(struct ev5_view *view)
 static void folded_stacks_end_in_the_state(void **state)
 {
 	struct ev5_view view;
-	size_t size;
 	FILE *out;
 
 	export_server(&view);
-	out = open_memstream(&text, &size);
+	out = open_text();
 	ev5_export_folded(&view, out);
 	fclose(out);
 	assert_string_equal(text, "app;main;join;[asleep] 300\n"

@@ -71,25 +71,64 @@ static inline int open_view(struct ev5_view *view, const char *const *paths)
 	return ev5_view_open(view, &wanted);
 }
 
-static inline void print_report(struct ev5_view *view, enum ev5_grouping by)
+/* What is written there becomes @text when it is closed. */
+static inline FILE *open_text(void)
+{
+	static size_t size;
+
+	free(text);
+	return open_memstream(&text, &size);
+}
+
+static inline void close_as_json(FILE *out)
+{
+	fclose(out);
+	json_object_put(json);
+	json = json_tokener_parse(text);
+}
+
+static inline int print_shaped(struct ev5_view *view, const struct ev5_report_options *shape)
 {
 	struct ev5_report built;
+	int err = ev5_report_build(&built, view, shape);
+	FILE *out;
 
-	assert_int_equal(ev5_report_build(&built, view, &(struct ev5_report_options){ by }), 0);
-	for (int as_json = 1; as_json >= 0; as_json--) {
-		size_t size;
-		FILE *out;
-
-		free(text);
-		out = open_memstream(&text, &size);
-		(as_json ? ev5_report_print_json : ev5_report_print)(&built, out);
+	if (!err) {
+		out = open_text();
+		ev5_report_print_json(&built, out);
+		close_as_json(out);
+		out = open_text();
+		ev5_report_print(&built, out);
 		fclose(out);
-		if (as_json) {
-			json_object_put(json);
-			json = json_tokener_parse(text);
-		}
 	}
 	ev5_report_free(&built);
+	return err;
+}
+
+static inline void print_report(struct ev5_view *view, enum ev5_grouping by)
+{
+	assert_int_equal(print_shaped(view, &(struct ev5_report_options){ by }), 0);
+}
+
+/* Loads as the tool does, no more than the report needs. */
+static inline int try_shaped(struct ev5_report_options shape, const char *const *paths)
+{
+	struct ev5_view view;
+	int err;
+
+	ev5_report_fit_view(&shape, &options);
+	err = open_view(&view, paths) ?: print_shaped(&view, &shape);
+	ev5_view_close(&view);
+	return err;
+}
+
+#define SHAPE(...)		((struct ev5_report_options){ __VA_ARGS__ })
+#define PAIR(first, second, ...) SHAPE(EV5_BY_##first, .then_by = { EV5_BY_##second }, .further_keys = 1, __VA_ARGS__)
+
+static inline void report_shaped(struct ev5_report_options shape, const char *const *paths)
+{
+	if (try_shaped(shape, paths))
+		fail_msg("%s", ev5_error());
 }
 
 static inline int try_report(enum ev5_grouping by, const char *const *paths)
@@ -119,21 +158,27 @@ static inline const char *at(const char *pointer)
 	return value ? json_object_get_string(value) : "null";
 }
 
-/* "KEY=SAMPLES" for each row. */
-static inline const char *samples_by(const char *key)
+static inline size_t row_count(void)
+{
+	return json_object_array_length(json_object_object_get(json, "rows"));
+}
+
+/* "KEY=VALUE" for each row. */
+static inline const char *values_by(const char *key, const char *value)
 {
 	static struct ev5_words list;
 
 	list = (struct ev5_words){};
-	for (size_t i = 0; i < json_object_array_length(json_object_object_get(json, "rows")); i++)
+	for (size_t i = 0; i < row_count(); i++)
 		list = ev5_words("%s%s%s=%s", list.text, i ? " " : "",
 				 at(ev5_words("/rows/%zu/%s", i, key).text),
-				 at(ev5_words("/rows/%zu/samples", i).text));
+				 at(ev5_words("/rows/%zu/%s", i, value).text));
 	return list.text;
 }
 
 #define assert_at(pointer, wanted)	assert_string_equal(at(pointer), wanted)
-#define assert_rows(key, wanted)	assert_string_equal(samples_by(key), wanted)
+#define assert_rows(key, wanted)	assert_string_equal(values_by(key, "samples"), wanted)
+#define assert_pairs(key, value, wanted) assert_string_equal(values_by(key, value), wanted)
 #define assert_near(pointer, wanted)	assert_float_equal(strtod(at(pointer), NULL), wanted, 0.01)
 #define assert_says(words)	(strstr(text, words) ? (void)0 : say_wrong("lacks", words))
 #define assert_silent(words)	(strstr(text, words) ? say_wrong("has", words) : (void)0)

@@ -33,17 +33,6 @@ static const struct option options[] = {
 	{}
 };
 
-static int parse_percent(const char *text, double *percent)
-{
-	size_t length = strspn(text, "0123456789.");
-	char *end;
-
-	*percent = strtod(text, &end);
-	if (!length || end != text + length || (*end && strcmp(end, "%") != 0))
-		return ev5_misuse("--fail-above takes a percentage, such as 5 or 2.5%%, not '%s'", text);
-	return 0;
-}
-
 static int set_basis(struct request *request, enum ev5_basis basis)
 {
 	if (request->basis && request->basis != basis)
@@ -73,7 +62,7 @@ static int take_option(struct request *request, int option)
 	case OPTION_SHARES:
 		return set_basis(request, EV5_BY_SHARES);
 	case OPTION_FAIL_ABOVE:
-		return parse_percent(optarg, &request->tolerated);
+		return parse_percent(optarg, "--fail-above", &request->tolerated);
 	default:
 		return take_view_option(&request->view, option);
 	}

@@ -135,6 +135,7 @@ void say_totals(const struct ev5_account *totals, const char *output);
 
 /* parse_choice() for the next word of a list, which it takes off @list. The list is done when it is empty. */
 int take_choice(const char **list, const char *what, const char *const *choices, size_t count);
+int parse_percent(const char *text, const char *what, double *percent);
 int take_view_option(struct ev5_view_options *options, int option);
 /* The remaining arguments are profiles, as if each had an -i. */
 void take_inputs(struct ev5_view_options *options, int argc, char **argv);

@@ -29,6 +29,18 @@ int take_choice(const char **list, const char *what, const char *const *choices,
 	return parse_choice(ev5_words("%.*s", (int)length, word).text, what, choices, count);
 }
 
+int parse_percent(const char *text, const char *what, double *percent)
+{
+	const char *number = text + strspn(text, " ");
+	size_t length = strspn(number, "0123456789.");
+	char *end;
+
+	*percent = strtod(number, &end);
+	if (!length || end != number + length || fnmatch("*( )?(%)*( )", end, FNM_EXTMATCH))
+		return ev5_misuse("%s takes a percentage, such as 5 or 2.5%%, not '%s'", what, text);
+	return 0;
+}
+
 static int parse_states(u32 *states, const char *list)
 {
 	const char *names[EV5_VIEW_STATES];

@@ -31,6 +31,11 @@ int ev5_view_require_cgroups(const struct ev5_view *view)
 	return ev5_fail_as(EV5_NO_CGROUPS, "the profile has no cgroups");
 }
 
+int ev5_view_require_stacks(const struct ev5_view *view)
+{
+	return view->has_stacks ? 0 : ev5_fail_as(EV5_NO_STACKS, "the profile has no stacks");
+}
+
 int ev5_view_require_waits(const struct ev5_view *view)
 {
 	return ev5_is_wall(&view->profile) ? 0 : ev5_fail_as(EV5_NO_WAITS, "the profile has no samples of waiting threads");
@@ -188,6 +193,14 @@ static void note_unmet_names(const struct filter *filter)
 	}
 }
 
+static void drop_idle_threads(struct ev5_view *view, bool *is_wanted)
+{
+	size_t threads = ev5_find_idle_threads(view, is_wanted).threads;
+
+	ev5_profile_note(&view->profile, "%zu thread%s left out for waiting in one place at least %d%% of the time", threads,
+			 threads == 1 ? " is" : "s are", EV5_IDLE_PERCENT);
+}
+
 void ev5_view_filter(struct ev5_view *view)
 {
 	struct ev5_profile *profile = &view->profile;
@@ -198,7 +211,7 @@ void ev5_view_filter(struct ev5_view *view)
 	for (size_t id = 0; id < threads; id++)
 		filter.wants_thread[id] = thread_is_wanted(view, ev5_thread_at(profile, id));
 	if (view->options.busy && ev5_is_wall(profile))
-		ev5_drop_idle_threads(view, filter.wants_thread);
+		drop_idle_threads(view, filter.wants_thread);
 	hide_unless(view, admit, &filter);
 	for (u32 source = 1; source <= view->sources; source++)
 		view->sums[source].filtered_samples += profile->untimely_samples[source];

@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Puts into words whatever a profile lacks, so that no gap is a quiet zero. */
+#include "analysis/facts.h"
 #include "analysis/report.h"
+#include "analysis/threads.h"
+
+/* Starting a command and seeing it end can take about that long. */
+#define LEAST_WAIT_NS	(100 * NS_PER_MS)
 
 static struct ev5_words cpus_in_state(const struct ev5_profile *profile, u32 source, u32 state)
 {
@@ -108,6 +113,44 @@ void ev5_note_gaps(struct ev5_view *view)
 	ev5_note_silent_runtimes(view);
 	if (*view->images.finder.trouble)
 		ev5_profile_note(profile, "%s", view->images.finder.trouble);
+}
+
+/* The kernel's count lacks the children that the command did not wait for, which the samples have. */
+static u64 command_cpu_ns(const struct ev5_view *view)
+{
+	u64 counted = ev5_profile_fact(&view->profile, EV5_FACT_CPU_TIME)->number;
+	u64 samples = view->sums[view->source].samples + view->sums[view->source].filtered_samples;
+
+	return counted && ev5_source_is_time(view, view->source) ? ev5_max(counted, samples * ev5_source_period(view, view->source)) : counted;
+}
+
+static void note_waiting_command(struct ev5_view *view)
+{
+	u64 elapsed = ev5_profile_fact(&view->profile, EV5_FACT_DURATION)->number, cpu = command_cpu_ns(view);
+
+	if (ev5_profile_fact(&view->profile, EV5_FACT_ENDING)->number && cpu && cpu < elapsed / 2 && elapsed - cpu >= LEAST_WAIT_NS)
+		ev5_profile_note_as(&view->profile, EV5_MOSTLY_WAITED, "the command spent most of its time waiting, at least %llu%% of %s, and these samples are only of the rest",
+				    (u64)(100 * (double)(elapsed - cpu) / (double)elapsed), ev5_duration_words(elapsed).text);
+}
+
+static void note_idle_threads(struct ev5_view *view)
+{
+	struct ev5_idlers idlers = ev5_find_idle_threads(view, NULL);
+	u64 samples = view->sums[view->source].samples;
+
+	if (idlers.samples > samples / 10 && idlers.samples < samples)
+		ev5_profile_note_as(&view->profile, EV5_IDLE_THREADS, "%.1f%% is of %zu thread%s that only waited, in one place",
+				    100 * (double)idlers.samples / (double)samples, idlers.threads, idlers.threads == 1 ? "" : "s");
+}
+
+void ev5_note_waits(struct ev5_view *view)
+{
+	const struct ev5_loading *loading = &view->options.loading;
+
+	if (!ev5_is_wall(&view->profile))
+		note_waiting_command(view);
+	else if (!view->options.dividing_filter && (!loading->ignore_threads || loading->apart_if_wall))
+		note_idle_threads(view);
 }
 
 void ev5_print_notes(const struct ev5_view *view, const char *prefix, FILE *out)

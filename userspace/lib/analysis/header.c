@@ -240,7 +240,7 @@ void ev5_header_print(struct ev5_view *view, FILE *out)
 		print_samples(view, id, out);
 	}
 	print_cpu_time(view, out);
-	if (ev5_is_wall(&view->profile))
+	if (ev5_view_is_wall(view))
 		print_states(view, out);
 	for (size_t i = 0; i < count; i++)
 		ev5_print_titled(out, "Beware", "%s", spots[i]);
@@ -362,8 +362,8 @@ void ev5_header_json(struct ev5_view *view, struct json_object *json)
 	ev5_json_count(json, "elapsed_ns", elapsed_ns(view));
 	ev5_json_count(json, "cpu_time_ns", number(view, EV5_FACT_CPU_TIME));
 	ev5_json_count(json, "copied_stacks", number(view, EV5_FACT_COPIED_STACKS));
-	ev5_json_flag(json, "wall", ev5_is_wall(&view->profile));
-	if (ev5_is_wall(&view->profile))
+	ev5_json_flag(json, "wall", ev5_view_is_wall(view));
+	if (ev5_view_is_wall(view))
 		json_states(ev5_json_member(json, "states"), view);
 	json_source(json, view, view->source);
 	sources = ev5_json_array(json, "sources");

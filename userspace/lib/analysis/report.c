@@ -7,24 +7,20 @@
 #define Z_95		1.959964
 #define STACKS_AT_ONCE	32
 
-const char *const ev5_grouping_names[EV5_GROUPINGS] = {
-	"symbol", "object", "line", "address", "process", "thread", "cpu", "cgroup",
-};
-
 struct builder {
 	struct ev5_report *report;
 	struct ev5_view *view;
-	struct ev5_map rows;
-	/* Stands in for @rows by symbol, where each frame of each stack is looked up. */
-	DECLARE_ARRAY(u64) function_rows;
-	/* A location to its file and line, as one word. */
-	struct ev5_map lines;
+	struct ev5_row_finder finder;
+	struct ev5_highlighter highlighter;
+	/* Of the sample that is being counted. */
+	bool is_waiting;
 	/* A caller and a callee to their place in @edges. */
 	struct ev5_map edge_ids;
 	DECLARE_ARRAY(struct edge {
 		u32 caller;
 		u32 callee;
 		struct ev5_share share;
+		struct ev5_share waiting;
 		const struct ev5_bucket *last_counted;
 	}) edges;
 };
@@ -62,90 +58,34 @@ double ev5_ratio(const struct ev5_report *report, const struct ev5_row *row)
 	return divisor ? (double)dividend / (double)divisor : NAN;
 }
 
-static u64 line_key(struct builder *builder, u64 location)
-{
-	u64 *key = ev5_map_at(&builder->lines, location, 0);
-	struct ev5_source_line line;
-
-	if (!*key) {
-		ev5_view_line(builder->view, location, &line);
-		*key = (ev5_text_id(&builder->view->profile, line.file ?: "") + 1) << 32 | line.line;
-	}
-	return *key;
-}
-
-/* Files of one path are apart if their builds are, but kernels or anonymous memory never. */
-static u64 build_of(const struct ev5_profile *profile, u64 id)
-{
-	const struct ev5_object *object = ev5_object_at(profile, id);
-
-	if (object->kind != EV5_OBJECT_FILE && object->kind != EV5_OBJECT_VDSO)
-		return 0;
-	return object->build_id ?: ev5_hash(object->size, object->modified);
-}
-
-static u64 *row_slot(struct builder *builder, const struct ev5_bucket *bucket,
-		     struct ev5_view_frame frame)
-{
-	const struct ev5_profile *profile = &builder->view->profile;
-	const struct ev5_location *location = ev5_location_at(profile, frame.location);
-	const struct ev5_thread *thread = ev5_thread_at(profile, bucket->thread);
-	struct ev5_map *rows = &builder->rows;
-
-	switch (builder->report->options.by) {
-	case EV5_BY_OBJECT:
-		return ev5_map_at(rows, builder->view->functions.at[frame.function].object_path,
-				  build_of(profile, location->object));
-	case EV5_BY_LINE:
-		return ev5_map_at(rows, frame.function, line_key(builder, frame.location));
-	case EV5_BY_ADDRESS:
-		return ev5_map_at(rows, (u64)frame.function << 32 | location->object << 1 |
-					(location->kind == EV5_IN_BUCKET), location->offset);
-	case EV5_BY_PROCESS:
-		return ev5_map_at(rows, thread->pid, thread->host << 32 | thread->process_name);
-	case EV5_BY_THREAD:
-		return ev5_map_at(rows, thread->pid << 32 | thread->tid,
-				  thread->host << 32 | thread->name);
-	case EV5_BY_CPU:
-		return ev5_map_at(rows, bucket->cpu, thread->host);
-	case EV5_BY_CGROUP:
-		return ev5_map_at(rows, thread->cgroup, thread->host);
-	default:
-		ev5_reserve(&builder->function_rows, frame.function + 1);
-		return &builder->function_rows.at[frame.function];
-	}
-}
-
 static u32 row_for(struct builder *builder, const struct ev5_bucket *bucket,
 		   struct ev5_view_frame frame)
 {
 	struct ev5_report *report = builder->report;
-	u64 *slot = row_slot(builder, bucket, frame);
+	u64 *slot = ev5_row_finder_slot(&builder->finder, frame);
 
 	if (!*slot) {
 		*ev5_push(&report->rows) = (struct ev5_row){
 			.frame = frame,
 			.thread = bucket->thread,
 			.cpu = bucket->cpu,
+			.slice = ev5_slice_of(&report->slices, bucket->ns),
 		};
 		*slot = report->rows.count;
 	}
 	return *slot - 1;
 }
 
-static void add_share(struct ev5_share *share, const struct ev5_bucket *bucket)
-{
-	share->samples += bucket->samples;
-	share->events += bucket->events;
-}
-
 /* Recursion brings a row or a call into one stack many times, and it counts once. */
-static void add_once(struct ev5_share *share, const struct ev5_bucket **last_counted,
-		     const struct ev5_bucket *bucket)
+static void add_once(struct builder *builder, struct ev5_share *share, struct ev5_share *waiting,
+		     const struct ev5_bucket **last_counted, const struct ev5_bucket *bucket)
 {
-	if (*last_counted != bucket)
-		add_share(share, bucket);
+	if (*last_counted == bucket)
+		return;
 	*last_counted = bucket;
+	ev5_share_add(share, bucket);
+	if (builder->is_waiting)
+		ev5_share_add(waiting, bucket);
 }
 
 static void count_call(struct builder *builder, u32 caller, u32 callee,
@@ -159,7 +99,23 @@ static void count_call(struct builder *builder, u32 caller, u32 callee,
 		*id = builder->edges.count;
 	}
 	edge = &builder->edges.at[*id - 1];
-	add_once(&edge->share, &edge->last_counted, bucket);
+	add_once(builder, &edge->share, &edge->waiting, &edge->last_counted, bucket);
+}
+
+static void count_own(struct builder *builder, u32 id, struct ev5_view_frame frame, const struct ev5_bucket *bucket)
+{
+	struct ev5_report *report = builder->report;
+	struct ev5_row *row = &report->rows.at[id];
+
+	ev5_share_add(&row->self[bucket->source], bucket);
+	row->charged |= report->keys & EV5_KEY(ADDRESS) &&
+			ev5_location_at(&builder->view->profile, frame.location)->kind == EV5_AT_SYSCALL;
+	if (bucket->source != builder->view->source)
+		return;
+	if (builder->is_waiting)
+		ev5_share_add(&row->waiting, bucket);
+	if (report->has_highlights)
+		ev5_highlighter_count(&builder->highlighter, id, frame.function, bucket);
 }
 
 static void count_bucket(struct builder *builder, const struct ev5_bucket *bucket)
@@ -169,22 +125,20 @@ static void count_bucket(struct builder *builder, const struct ev5_bucket *bucke
 	bool whole = report->has_totals && bucket->source == view->source;
 	u32 callee = 0;
 
+	builder->is_waiting = ev5_view_state(view, bucket);
+	ev5_row_finder_begin(&builder->finder, bucket);
 	ev5_view_stack(view, bucket, whole ? SIZE_MAX : 1);
 	for (size_t depth = 0; depth < view->stack.count; depth++) {
 		struct ev5_view_frame frame = view->stack.at[depth];
 		u32 id = row_for(builder, bucket, frame);
 		struct ev5_row *row = &report->rows.at[id];
 
-		if (!depth) {
-			add_share(&row->self[bucket->source], bucket);
-			row->charged |= report->options.by == EV5_BY_ADDRESS &&
-					ev5_location_at(&view->profile, frame.location)->kind ==
-					EV5_AT_SYSCALL;
-		} else if (report->options.calls) {
+		if (!depth)
+			count_own(builder, id, frame, bucket);
+		else if (report->options.calls)
 			count_call(builder, id, callee, bucket);
-		}
 		if (whole)
-			add_once(&row->total, &row->last_counted, bucket);
+			add_once(builder, &row->total, &row->total_waiting, &row->last_counted, bucket);
 		callee = id;
 	}
 }
@@ -258,8 +212,8 @@ static void attach_calls(struct builder *builder)
 	ev5_each(edge, &builder->edges) {
 		struct ev5_row *caller = &rows[edge->caller], *callee = &rows[edge->callee];
 
-		*ev5_push(&caller->callees) = (struct ev5_call){ callee->frame.function, edge->share };
-		*ev5_push(&callee->callers) = (struct ev5_call){ caller->frame.function, edge->share };
+		*ev5_push(&caller->callees) = (struct ev5_call){ callee->frame.function, edge->share, edge->waiting };
+		*ev5_push(&callee->callers) = (struct ev5_call){ caller->frame.function, edge->share, edge->waiting };
 	}
 }
 
@@ -282,10 +236,10 @@ static void set_order(const struct ev5_report *report, struct ev5_row *row)
 
 static int compare_rows(const void *left, const void *right)
 {
-	const u64 *a = ((const struct ev5_row *)left)->order;
-	const u64 *b = ((const struct ev5_row *)right)->order;
+	const struct ev5_row *a = left, *b = right;
 
-	return ev5_compare(a[0], b[0]) ?: ev5_compare(a[1], b[1]) ?: ev5_compare(a[2], b[2]);
+	return ev5_compare(a->slice, b->slice) ?: ev5_compare(a->order[0], b->order[0]) ?:
+	       ev5_compare(a->order[1], b->order[1]) ?: ev5_compare(a->order[2], b->order[2]);
 }
 
 static void free_row(struct ev5_row *row)
@@ -294,21 +248,27 @@ static void free_row(struct ev5_row *row)
 	free(row->callees.at);
 }
 
-static void select_rows(struct ev5_report *report)
+static bool is_wanted(const struct ev5_report *report, const struct ev5_row *row)
 {
 	const struct ev5_report_options *options = &report->options;
-	size_t kept = 0;
 
-	ev5_each(row, &report->rows)
-		set_order(report, row);
+	return (!row->is_unsampled || options->shows_executed) &&
+	       (!options->symbol || ev5_view_function_is(report->view, row->frame.function, options->symbol));
+}
+
+static void select_rows(struct ev5_report *report)
+{
+	size_t limit = report->options.limit ?: SIZE_MAX, kept = 0, first = 0;
+
 	ev5_sort(&report->rows, compare_rows);
 	ev5_each(row, &report->rows) {
-		if ((options->limit && kept == options->limit) || (row->is_unsampled && !options->shows_executed) ||
-		    (options->symbol &&
-		     !ev5_view_function_is(report->view, row->frame.function, options->symbol)))
-			free_row(row);
-		else
+		/* Where a slice of time has several rows, the limit is for each slice. */
+		if (report->keys != EV5_KEY(TIME) && kept && row->slice != report->rows.at[kept - 1].slice)
+			first = kept;
+		if (kept - first < limit && is_wanted(report, row))
 			report->rows.at[kept++] = *row;
+		else
+			free_row(row);
 	}
 	report->rows.count = kept;
 }
@@ -331,7 +291,7 @@ static int parse_ratio(struct ev5_report *report, const char *text)
 	return -1;
 }
 
-static int fail_for_symbol(const struct ev5_view *view, const char *symbol)
+int ev5_fail_for_symbol(const struct ev5_view *view, const char *symbol)
 {
 	struct ev5_nearest nearest = { .typed = symbol };
 
@@ -341,31 +301,51 @@ static int fail_for_symbol(const struct ev5_view *view, const char *symbol)
 			symbol, *nearest.names ? "; nearest: " : "", nearest.names);
 }
 
+static int prepare(struct ev5_report *report)
+{
+	const struct ev5_report_options *options = &report->options;
+	struct ev5_view *view = report->view;
+	u32 keys = report->keys;
+
+	report->has_totals = view->has_stacks && ev5_keys_have_totals(keys);
+	report->has_exact = ev5_has_exact_counts(view) && !(keys & ~EV5_FRAME_KEYS);
+	report->has_highlights = keys & EV5_KEY(TIME) && !(keys & EV5_FRAME_KEYS);
+	if (options->ratio && parse_ratio(report, options->ratio))
+		return -1;
+	if (keys & EV5_KEY(CGROUP) && ev5_view_require_cgroups(view))
+		return -1;
+	if (keys & (EV5_KEY(STATE) | EV5_KEY(WAKER)) && ev5_view_require_waits(view))
+		return -1;
+	if ((options->calls || options->order == EV5_ORDER_TOTAL) && ev5_view_require_stacks(view))
+		return -1;
+	return keys & EV5_KEY(TIME) ? ev5_slices_choose(&report->slices, view, options->slice_ns) : 0;
+}
+
 int ev5_report_build(struct ev5_report *report, struct ev5_view *view,
 		     const struct ev5_report_options *options)
 {
-	struct builder builder = { report, view };
+	struct builder builder = { report, view, { report } };
 
-	*report = (struct ev5_report){ view, *options };
-	report->has_totals = view->has_stacks && options->by <= EV5_BY_OBJECT;
-	report->has_exact = ev5_has_exact_counts(view) && options->by <= EV5_BY_ADDRESS;
-	if (options->ratio && parse_ratio(report, options->ratio))
+	*report = (struct ev5_report){ view, *options, ev5_key_set(options) };
+	if (prepare(report))
 		return -1;
-	if (options->by == EV5_BY_CGROUP && ev5_view_require_cgroups(view))
-		return -1;
-	if ((options->calls || options->order == EV5_ORDER_TOTAL) && !view->has_stacks)
-		return ev5_fail_as(EV5_NO_STACKS, "the profile has no stacks");
 	count_buckets(&builder);
 	if (report->has_exact)
 		count_exactly(&builder);
 	attach_calls(&builder);
+	ev5_each(row, &report->rows)
+		set_order(report, row);
+	if (report->keys == EV5_KEY(TIME))
+		ev5_add_empty_slices(report);
+	if (report->has_highlights)
+		ev5_highlighter_finish(&builder.highlighter, report);
 	select_rows(report);
-	ev5_map_free(&builder.rows);
-	ev5_map_free(&builder.lines);
+	ev5_row_finder_free(&builder.finder);
 	ev5_map_free(&builder.edge_ids);
-	free(builder.function_rows.at);
 	free(builder.edges.at);
-	return options->symbol && !report->rows.count ? fail_for_symbol(view, options->symbol) : 0;
+	if (options->wakers && ev5_view_is_wall(view))
+		ev5_wakers_find(&report->wakers, view);
+	return options->symbol && !report->rows.count ? ev5_fail_for_symbol(view, options->symbol) : 0;
 }
 
 void ev5_report_free(struct ev5_report *report)
@@ -373,5 +353,7 @@ void ev5_report_free(struct ev5_report *report)
 	ev5_each(row, &report->rows)
 		free_row(row);
 	free(report->rows.at);
+	free(report->highlights);
+	ev5_wakers_free(&report->wakers);
 	ev5_disassembler_free(&report->disassembler);
 }

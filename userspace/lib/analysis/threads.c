@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "analysis/threads.h"
 
-/* Even a thread that gets no work has to start and to end. */
-#define IDLE_PERCENT	99
-
 struct tally {
 	u64 samples;
 	u64 most_in_one_wait;
@@ -54,23 +51,25 @@ static void tally_threads(const struct ev5_view *view, const u32 *firsts, struct
 	ev5_map_free(&waits);
 }
 
-void ev5_drop_idle_threads(struct ev5_view *view, bool *is_wanted)
+struct ev5_idlers ev5_find_idle_threads(const struct ev5_view *view, bool *is_wanted)
 {
-	size_t rows = ev5_rows(&view->profile, EV5_THREADS), idle = 0;
+	size_t rows = ev5_rows(&view->profile, EV5_THREADS);
 	u32 *firsts = ev5_first_thread_rows(&view->profile);
 	struct tally *tallies = ev5_alloc(rows, sizeof(*tallies));
+	struct ev5_idlers idlers = {};
 
 	tally_threads(view, firsts, tallies);
 	for (size_t id = 1; id < rows; id++) {
 		const struct tally *tally = &tallies[firsts[id]];
 
-		if (!tally->samples || 100 * tally->most_in_one_wait < IDLE_PERCENT * tally->samples)
+		if (!tally->samples || 100 * tally->most_in_one_wait < EV5_IDLE_PERCENT * tally->samples)
 			continue;
-		is_wanted[id] = false;
-		idle += firsts[id] == id;
+		if (is_wanted)
+			is_wanted[id] = false;
+		idlers.threads += firsts[id] == id;
+		idlers.samples += tallies[id].samples;
 	}
-	ev5_profile_note(&view->profile, "%zu thread%s left out for waiting in one place at least %d%% of the time", idle,
-			 idle == 1 ? " is" : "s are", IDLE_PERCENT);
 	free(tallies);
 	free(firsts);
+	return idlers;
 }

@@ -139,6 +139,7 @@ void ev5_view_keep_running(struct ev5_view *view, const char *format_name);
 bool ev5_view_admits(const struct ev5_view *view, struct ev5_view_frame frame);
 /* Each fails if none were recorded. */
 int ev5_view_require_cgroups(const struct ev5_view *view);
+int ev5_view_require_stacks(const struct ev5_view *view);
 int ev5_view_require_waits(const struct ev5_view *view);
 /* The row of the recorded source of that name, or -1. */
 int ev5_view_find_source(const struct ev5_view *view, const char *name);
@@ -157,6 +158,12 @@ void ev5_view_line(struct ev5_view *view, u64 location, struct ev5_source_line *
 const char *ev5_view_host(const struct ev5_view *view, u64 thread);
 /* Whether @name, as a user would type it, is that of the function. */
 bool ev5_view_function_is(const struct ev5_view *view, u32 function, const char *name);
+
+/* Whether the chosen source's shares are of elapsed time. */
+static inline bool ev5_view_is_wall(const struct ev5_view *view)
+{
+	return ev5_is_wall(&view->profile) && ev5_source_at(&view->profile, view->source)->flags & EV5PROF_SOURCE_TIME_UNIT;
+}
 
 /* Below EV5_VIEW_STATES. */
 static inline u32 ev5_known_state(u64 state)
@@ -178,6 +185,16 @@ static inline void ev5_share_add(struct ev5_share *share, const struct ev5_bucke
 {
 	share->samples += bucket->samples;
 	share->events += bucket->events;
+}
+
+static inline struct ev5_share ev5_share_sum(struct ev5_share a, struct ev5_share b)
+{
+	return (struct ev5_share){ a.samples + b.samples, a.events + b.events };
+}
+
+static inline struct ev5_share ev5_share_less(struct ev5_share whole, struct ev5_share part)
+{
+	return (struct ev5_share){ whole.samples - part.samples, whole.events - part.events };
 }
 
 static inline bool ev5_view_has_one_interval(const struct ev5_view *view, u32 source)

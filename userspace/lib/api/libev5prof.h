@@ -206,7 +206,8 @@ int ev5prof_recorder_stop(struct ev5prof_recorder *recorder);
  * ev5prof_report_open() - read a profile, as 'ev5prof report' does
  * @path: the profile, or a perf.data
  * @source: a recorded source, or NULL for the first
- * @by: "symbol", "object", "line", "address", "process", "thread" or "cpu"; NULL is "symbol"
+ * @by: "symbol", "object", "line", "address", "process", "thread", "cpu", "cgroup", "command",
+ *      "time", "state" or "waker"; NULL is "symbol"
  * Return: the report, or NULL. A cut file opens up to its last whole chunk, with a note.
  */
 struct ev5prof_report *ev5prof_report_open(const char *path, const char *source, const char *by);

@@ -37,12 +37,12 @@ static int find_grouping(const char *name)
 static int build(void *context)
 {
 	struct ev5prof_report *report = context;
-	/* A line belongs to the innermost function. */
-	struct ev5_view_options options = { .source = report->source, .inline_functions = report->by == EV5_BY_LINE };
+	struct ev5_view_options options = { .source = report->source };
 	struct ev5_report_options grouping = { .by = report->by };
 
 	*ev5_push(&options.inputs) = report->path;
 	options.stays_offline = true;
+	ev5_report_fit_view(&grouping, &options);
 	if (ev5_view_open(&report->view, &options) ||
 	    ev5_report_build(&report->report, &report->view, &grouping))
 		return -1;

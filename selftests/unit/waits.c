@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Reports on profiles of elapsed time, and on commands that should have had one. */
+#include "server.h"
+#include "tool.h"
+
+#define PLAIN	SHAPE(.wakers = 5)
+
+static void the_header_is_of_elapsed_time(void **state)
+{
+	make_server("a");
+	report_shaped(PLAIN, FILES("a"));
+	assert_says("of elapsed time, running or not: 1.8 s in all threads together");
+	assert_says("1.7% running, 98.3% asleep");
+	assert_says("CPU time  30 ms by the samples");
+	assert_says("50.0% is of 3 threads that only waited");
+	assert_at("/wall", "true");
+	assert_at("/states/asleep/samples", "1770");
+}
+
+static void every_grouping_tells_running_from_waiting(void **state)
+{
+	make_server("a");
+	for (enum ev5_grouping by = 0; by < EV5_GROUPINGS; by++) {
+		u64 running = 0, waiting = 0;
+
+		if (by == EV5_BY_CGROUP)
+			continue;
+		report_shaped(SHAPE(by), FILES("a"));
+		for (size_t row = 0; row < row_count(); row++) {
+			running += strtoull(at(ev5_words("/rows/%zu/running_samples", row).text), NULL, 10);
+			waiting += strtoull(at(ev5_words("/rows/%zu/waiting_samples", row).text), NULL, 10);
+		}
+		assert_int_equal(running, 30);
+		assert_int_equal(waiting, 1770);
+	}
+	report_shaped(SHAPE(EV5_BY_THREAD), FILES("a"));
+	assert_int_equal(row_count(), 6);
+	report_shaped(SHAPE(EV5_BY_STATE), FILES("a"));
+	assert_rows("state", "asleep=1770 running=30");
+	report_shaped(SHAPE(EV5_BY_WAKER, .limit = 2), FILES("a"));
+	assert_rows("waker", "[unknown]=870 worker-0=500");
+	report_shaped(SHAPE(.calls = true, .symbol = "handle"), FILES("a"));
+	assert_at("/rows/0/total_waiting_samples", "870");
+	assert_at("/rows/0/callers/0/running_samples", "30");
+}
+
+static void the_sleep_comes_first_and_its_holders_are_named(void **state)
+{
+	make_server("a");
+	report_shaped(PLAIN, FILES("a"));
+	assert_says(" and 2 more, asleep in usleep < handle, for 45.0% of the time\n");
+	assert_true(strstr(text, "usleep") < strstr(text, "lock_wait"));
+	assert_at("/held_up/symbol", "usleep");
+	assert_at("/wakers/0/waker", "worker-0");
+	assert_at("/wakers/0/waker_tid", "10");
+	assert_at("/wakers/0/wait/symbol", "join");
+	assert_at("/wakers/1/samples", "200");
+	assert_at("/wakers/1/wait/symbol", "mutex_lock");
+	assert_at("/wakers/1/cause/symbol", "usleep");
+	assert_near("/wakers/1/cause/percent", 90);
+	assert_at("/wakers/3/waker", "[unknown]");
+	report_shaped(SHAPE(.wakers = 1), FILES("a", "a"));
+	assert_says("22.22%  [2 more]\n");
+}
+
+/* The holder idles for far longer than it holds anything, and a second thread only passes the wait on. */
+static void make_chain(void)
+{
+	u64 *workers = server.workers;
+
+	begin_wall("a");
+	spend(workers[0], EV5PROF_ASLEEP, 0, server.pool, 0, 200);
+	spend(workers[0], EV5PROF_RUNNING, 0, server.parse, 200, 50);
+	spend(workers[1], EV5PROF_ASLEEP, workers[0], server.lock, 200, 50);
+	spend(workers[2], EV5PROF_ASLEEP, workers[1], server.join, 200, 50);
+	make_close(&maker);
+}
+
+static void a_wait_is_put_down_to_what_was_done_meanwhile(void **state)
+{
+	make_chain();
+	report_shaped(PLAIN, FILES("a"));
+	assert_says("by worker-0 (10), running in parse < handle");
+	assert_at("/held_up/samples", "100");
+	*ev5_push(&options.threads) = "worker-2";
+	report_shaped(PLAIN, FILES("a"));
+	assert_says("worker-1 (11)  100% asleep in join < main  100% waiting for worker-0 (10), running in parse < handle\n");
+}
+
+static void rings_and_strangers_explain_nothing(void **state)
+{
+	u64 *workers = server.workers;
+
+	begin_wall("a");
+	spend(workers[0], EV5PROF_ASLEEP, workers[1], server.lock, 0, 20);
+	spend(workers[1], EV5PROF_ASLEEP, workers[0], server.lock, 0, 20);
+	spend(workers[2], EV5PROF_ASLEEP, named_thread(99, "stranger"), server.pool, 0, 30);
+	make_close(&maker);
+	report_shaped(PLAIN, FILES("a"));
+	assert_at("/held_up", "null");
+	assert_at("/wakers/0/waker", "stranger");
+	assert_at("/wakers/0/cause", "null");
+	assert_at("/wakers/1/cause", "null");
+	assert_says("not known");
+}
+
+static void report_on_command(enum ev5_ending ending, u64 cpu_ms, u64 samples)
+{
+	make_open(&maker, "a", "one", 1);
+	make_source(&maker, "time", EV5PROF_SOURCE_TIME_UNIT, NS_PER_MS);
+	set_fact(EV5_FACT_ENDING, ending);
+	set_fact(EV5_FACT_CPU_TIME, cpu_ms * NS_PER_MS);
+	hit(program("/no/app", "aa"), 16, "parse", samples);
+	maker.ns = 2450 * NS_PER_MS;
+	make_close(&maker);
+	report_shaped(PLAIN, FILES("a"));
+}
+
+static void a_command_that_mostly_waited_is_pointed_to_wall(void **state)
+{
+	ev5_front.word = add_way_out;
+	report_on_command(EV5_ENDED_ITSELF, 40, 40);
+	assert_says("spent most of its time waiting, at least 98% of 2.45 s");
+	assert_says("record --wall");
+	assert_at("/wakers", "absent");
+	report_on_command(EV5_ENDED_ITSELF, 1300, 1300);
+	assert_silent("waiting");
+	report_on_command(EV5_ENDED_LEAVING_CHILDREN, 40, 2000);
+	assert_silent("waiting");
+	report_on_command(EV5_ENDING_UNKNOWN, 40, 40);
+	assert_silent("waiting");
+}
+
+RUN_TESTS(IN_FOLDER(the_header_is_of_elapsed_time), IN_FOLDER(every_grouping_tells_running_from_waiting),
+	  IN_FOLDER(the_sleep_comes_first_and_its_holders_are_named), IN_FOLDER(a_wait_is_put_down_to_what_was_done_meanwhile),
+	  IN_FOLDER(rings_and_strangers_explain_nothing), IN_FOLDER(a_command_that_mostly_waited_is_pointed_to_wall))
