@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Reports on profiles of elapsed time, and on commands that should have had one. */
+#include "analysis/diff.h"
 #include "server.h"
 #include "tool.h"
 
@@ -48,7 +49,7 @@ static void the_sleep_comes_first_and_its_holders_are_named(void **state)
 {
 	make_server("a");
 	report_shaped(PLAIN, FILES("a"));
-	assert_says(" and 2 more, asleep in usleep < handle, for 45.0% of the time\n");
+	assert_says(" and 2 more, asleep in usleep < handle; waiting for that is 45.0% of the time\n");
 	assert_true(strstr(text, "usleep") < strstr(text, "lock_wait"));
 	assert_at("/held_up/symbol", "usleep");
 	assert_at("/wakers/0/waker", "worker-0");
@@ -131,6 +132,69 @@ static void a_command_that_mostly_waited_is_pointed_to_wall(void **state)
 	assert_silent("waiting");
 }
 
-RUN_TESTS(IN_FOLDER(the_header_is_of_elapsed_time), IN_FOLDER(every_grouping_tells_running_from_waiting),
+/* One function, whose 2 s are all that the command takes; and a thread that sleeps beside it. */
+static void make_side(const char *path, u64 running_ms, u64 cpu_ms)
+{
+	begin_wall(path);
+	set_fact(EV5_FACT_ENDING, EV5_ENDED_ITSELF);
+	set_fact(EV5_FACT_CPU_TIME, cpu_ms * NS_PER_MS);
+	spend(1, EV5PROF_RUNNING, 0, server.parse, 0, running_ms);
+	spend(1, EV5PROF_BLOCKED, 0, server.parse, running_ms, 2000 - running_ms);
+	spend(server.workers[0], EV5PROF_ASLEEP, 0, server.pool, 0, 2000);
+	make_close(&maker);
+}
+
+/* Returns -1, or the outcome of a gate at 10%, whose reason follows the text. */
+static int compare(const char *before, const char *after)
+{
+	struct ev5_view views[EV5_SIDES];
+	struct ev5_diff diff;
+	int result;
+
+	assert_int_equal(open_view(&views[EV5_BEFORE], FILES(before)) ?: open_view(&views[EV5_AFTER], FILES(after)), 0);
+	result = ev5_diff_build(&diff, views, EV5_BY_DEFAULT);
+	if (!result) {
+		struct ev5_gate gate = ev5_diff_gate(&diff, 10);
+		FILE *out = open_text();
+
+		json_object_put(json);
+		json = ev5_diff_json(&diff, 0);
+		ev5_diff_print(&diff, 0, out);
+		fputs(gate.reason, out);
+		fclose(out);
+		result = gate.outcome;
+	}
+	ev5_diff_free(&diff);
+	ev5_view_close(&views[EV5_BEFORE]);
+	ev5_view_close(&views[EV5_AFTER]);
+	return result;
+}
+
+static void a_comparison_tells_running_from_waiting(void **state)
+{
+	make_side("a", 1500, 1500);
+	make_side("b", 500, 500);
+	assert_int_equal(compare("a", "b"), EV5_GATE_FAILED);
+	assert_pairs("symbol", "state", "parse=waiting parse=running cond_wait=waiting");
+	assert_pairs("verdict", "after/samples", "grew=1500 shrank=500 noise=2000");
+	assert_says("Running   from 1.5 s to 500 ms\nWaiting   from 2.5 s to 3.5 s\n");
+	assert_says("grew    waiting  app");
+	assert_says("(waiting) grew by more than 10%");
+}
+
+static void elapsed_time_is_not_judged_by_cpu_time(void **state)
+{
+	make_side("a", 10, 10);
+	make_side("b", 15, 15);
+	assert_int_equal(compare("a", "b"), EV5_GATE_PASSED);
+	begin("c", "one", 1);
+	hit(program("/no/app", "aa"), 16, "parse", 10);
+	make_close(&maker);
+	assert_fails(compare("a", "c"), "a is of elapsed time and c of CPU time");
+	assert_fails(compare("c", "a"), "a is of elapsed time and c of CPU time");
+}
+
+RUN_TESTS(IN_FOLDER(a_comparison_tells_running_from_waiting), IN_FOLDER(elapsed_time_is_not_judged_by_cpu_time),
+	  IN_FOLDER(the_header_is_of_elapsed_time), IN_FOLDER(every_grouping_tells_running_from_waiting),
 	  IN_FOLDER(the_sleep_comes_first_and_its_holders_are_named), IN_FOLDER(a_wait_is_put_down_to_what_was_done_meanwhile),
 	  IN_FOLDER(rings_and_strangers_explain_nothing), IN_FOLDER(a_command_that_mostly_waited_is_pointed_to_wall))

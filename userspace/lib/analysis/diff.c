@@ -91,8 +91,9 @@ static void count_side(struct ev5_diff *diff, enum ev5_side side)
 			continue;
 		ev5_view_stack(view, bucket, 1);
 		id = ev5_diff_row_of(diff, side, view->stack.at[0]);
-		diff->rows.at[id].self[side].samples += bucket->samples;
-		diff->rows.at[id].self[side].events += bucket->events;
+		ev5_share_add(&diff->rows.at[id].self[side], bucket);
+		if (ev5_view_state(view, bucket))
+			ev5_share_add(&diff->rows.at[id].waiting[side], bucket);
 	}
 	ev5_progress_end();
 }
@@ -192,13 +193,56 @@ static int compare_rows(const void *left, const void *right)
 	if (fabs(more) < 1e-9)
 		more = b->change - a->change;
 	return ev5_compare(a->verdict, b->verdict) ?: (more > 0) - (more < 0) ?:
-	       strcmp(a->symbol, b->symbol) ?: strcmp(a->object, b->object);
+	       strcmp(a->symbol, b->symbol) ?: strcmp(a->object, b->object) ?: strcmp(a->state ?: "", b->state ?: "");
+}
+
+static void add_ranked(struct ev5_diff *diff, struct ev5_diff_row row)
+{
+	if (row.self[EV5_BEFORE].samples || row.self[EV5_AFTER].samples)
+		*ev5_push(&diff->ranked) = row;
+}
+
+/* As one row, a function that came to wait where it had worked would seem unchanged. */
+static void add_states(struct ev5_diff *diff, const struct ev5_diff_row *row)
+{
+	struct ev5_diff_row running = *row, waiting = *row;
+
+	running.state = "running";
+	waiting.state = "waiting";
+	for (enum ev5_side side = EV5_BEFORE; side < EV5_SIDES; side++) {
+		running.self[side] = ev5_share_less(row->self[side], row->waiting[side]);
+		running.waiting[side] = (struct ev5_share){};
+		waiting.self[side] = row->waiting[side];
+	}
+	add_ranked(diff, running);
+	add_ranked(diff, waiting);
+}
+
+void ev5_diff_rank(struct ev5_diff *diff, bool states_apart)
+{
+	diff->ranked.count = 0;
+	ev5_each(row, &diff->rows) {
+		if (states_apart && ev5_view_is_wall(diff->views[EV5_BEFORE]))
+			add_states(diff, row);
+		else
+			add_ranked(diff, *row);
+	}
+	diff->deviations = deviations_for(diff->ranked.count);
+	ev5_each(row, &diff->rows)
+		judge(diff, row);
+	ev5_each(row, &diff->ranked)
+		judge(diff, row);
+	ev5_sort(&diff->ranked, compare_rows);
 }
 
 static int check_sides(const struct ev5_diff *diff)
 {
 	const struct ev5_view *before = diff->views[EV5_BEFORE], *after = diff->views[EV5_AFTER];
+	bool is_wall = ev5_view_is_wall(before);
 
+	if (is_wall != ev5_view_is_wall(after))
+		return ev5_fail_as(EV5_WALL_AND_CPU, "%s is of elapsed time and %s of CPU time, which cannot be compared",
+				   (is_wall ? before : after)->options.inputs.at[0], (is_wall ? after : before)->options.inputs.at[0]);
 	for (enum ev5_side side = EV5_BEFORE; side < EV5_SIDES; side++)
 		if (!ev5_diff_weight(diff, side, ev5_diff_total(diff, side)))
 			return ev5_fail("%s has no samples to compare: record for longer, or filter less",
@@ -224,12 +268,7 @@ int ev5_diff_build(struct ev5_diff *diff, struct ev5_view views[EV5_SIDES], enum
 	ev5_diff_match_files(diff);
 	count_side(diff, EV5_BEFORE);
 	count_side(diff, EV5_AFTER);
-	diff->deviations = deviations_for(diff->rows.count);
-	ev5_each(row, &diff->rows) {
-		judge(diff, row);
-		*ev5_push(&diff->ranked) = *row;
-	}
-	ev5_sort(&diff->ranked, compare_rows);
+	ev5_diff_rank(diff, true);
 	return 0;
 }
 

@@ -25,7 +25,11 @@ struct ev5_diff_row {
 	/* The side, and its frame, from which the row is labelled. */
 	enum ev5_side side;
 	struct ev5_view_frame frame;
+	/* "running" or "waiting" if it has only such samples of its function, and else NULL. */
+	const char *state;
 	struct ev5_share self[EV5_SIDES];
+	/* A part of @self. */
+	struct ev5_share waiting[EV5_SIDES];
 	/* In points. The margin holds for all rows at once. */
 	double change;
 	double margin;
@@ -65,6 +69,8 @@ struct ev5_gate {
 
 /* Each view's chosen source is compared. Whether it fails or not, the diff must be freed. */
 int ev5_diff_build(struct ev5_diff *diff, struct ev5_view views[EV5_SIDES], enum ev5_basis basis);
+/* Judges and ranks anew. After building, a function of a profile of elapsed time has its running and its waiting ranked apart. */
+void ev5_diff_rank(struct ev5_diff *diff, bool states_apart);
 void ev5_diff_free(struct ev5_diff *diff);
 /* The index among @diff->rows, which it may extend. */
 u32 ev5_diff_row_of(struct ev5_diff *diff, enum ev5_side side, struct ev5_view_frame frame);

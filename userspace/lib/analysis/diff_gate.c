@@ -61,13 +61,15 @@ const char *ev5_diff_doubt(const struct ev5_view *before, const struct ev5_view 
 	return NULL;
 }
 
-/* The kernel's count is whole, where samples can be lost or throttled. Zero if it does not apply. */
-static u64 cpu_ns(const struct ev5_view *view)
+/* The kernel's count of CPU time, or of elapsed time, is whole where samples can be lost or throttled. Zero if it does not apply. */
+static u64 counted_ns(const struct ev5_view *view)
 {
 	bool is_whole = !view->sums[view->source].filtered_samples &&
 			!(fact(view, EV5_FACT_CONFIG_FLAGS) & EV5PROF_CONFIG_NO_USER);
 
-	return is_whole && ev5_source_is_time(view, view->source) ? fact(view, EV5_FACT_CPU_TIME) : 0;
+	if (!is_whole || !ev5_source_is_time(view, view->source))
+		return 0;
+	return fact(view, ev5_view_is_wall(view) ? EV5_FACT_DURATION : EV5_FACT_CPU_TIME);
 }
 
 /* By what factor the true cost may exceed the sampled one. */
@@ -107,8 +109,8 @@ static double length_ratio(const struct ev5_diff *diff)
 static struct total total_of(const struct ev5_diff *diff)
 {
 	const struct ev5_view *before = diff->views[EV5_BEFORE], *after = diff->views[EV5_AFTER];
-	bool is_counted = cpu_ns(before) && cpu_ns(after);
-	double ratio = (is_counted ? (double)cpu_ns(after) / (double)cpu_ns(before) :
+	bool is_counted = counted_ns(before) && counted_ns(after);
+	double ratio = (is_counted ? (double)counted_ns(after) / (double)counted_ns(before) :
 				     weight(diff, EV5_AFTER) / weight(diff, EV5_BEFORE)) / length_ratio(diff);
 	double error = 1 + diff->deviations * sqrt(steps(diff) * (is_counted ? JITTER_VARIANCE : 1)) + steps(diff) / 2;
 
@@ -194,6 +196,7 @@ struct ev5_gate ev5_diff_gate(const struct ev5_diff *diff, double percent)
 		return gate_of(EV5_GATE_UNDECIDED, NULL, "%s", diff->doubt);
 	if (!row || gate.outcome == EV5_GATE_FAILED)
 		return gate;
-	return gate_of(EV5_GATE_FAILED, row, "grew by more than %g%%: %s (%+.2f +- %.2f points)", percent,
-			       ev5_diff_growth_words(row).text, row->change, row->margin);
+	return gate_of(EV5_GATE_FAILED, row, "%sgrew by more than %g%%: %s (%+.2f +- %.2f points)",
+		       row->state ? ev5_words("(%s) ", row->state).text : "", percent,
+		       ev5_diff_growth_words(row).text, row->change, row->margin);
 }

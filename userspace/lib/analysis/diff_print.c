@@ -91,6 +91,18 @@ static void print_time(const struct ev5_diff *diff, const char *title, enum ev5_
 				 ev5_duration_words(after).text, 100.0 * (double)after / (double)before - 100);
 }
 
+static void print_state(const struct ev5_diff *diff, const char *title, bool waits, FILE *out)
+{
+	struct ev5_words times[EV5_SIDES];
+
+	for (enum ev5_side side = EV5_BEFORE; side < EV5_SIDES; side++) {
+		struct ev5_share running = diff->views[side]->sums[diff->views[side]->source].states[EV5PROF_RUNNING];
+
+		times[side] = weight_words(diff, side, waits ? ev5_share_less(ev5_diff_total(diff, side), running) : running);
+	}
+	ev5_print_titled(out, title, "from %s to %s", times[EV5_BEFORE].text, times[EV5_AFTER].text);
+}
+
 static void print_header(const struct ev5_diff *diff, FILE *out)
 {
 	const struct ev5_view *view = diff->views[EV5_BEFORE];
@@ -99,10 +111,14 @@ static void print_header(const struct ev5_diff *diff, FILE *out)
 	print_side(diff, EV5_BEFORE, out);
 	print_side(diff, EV5_AFTER, out);
 	ev5_print_titled(out, "Total", "%s went from %s to %s (%+.1f%%)",
-			 ev5_source_label(view, view->source).text,
+			 ev5_view_is_wall(view) ? "the elapsed time of all threads" : ev5_source_label(view, view->source).text,
 			 weight_words(diff, EV5_BEFORE, ev5_diff_total(diff, EV5_BEFORE)).text,
 			 weight_words(diff, EV5_AFTER, ev5_diff_total(diff, EV5_AFTER)).text,
 			 total_growth(diff));
+	if (ev5_view_is_wall(view)) {
+		print_state(diff, "Running", false, out);
+		print_state(diff, "Waiting", true, out);
+	}
 	print_time(diff, "CPU time", EV5_FACT_CPU_TIME, out);
 	print_time(diff, "Elapsed", EV5_FACT_DURATION, out);
 	ev5_print_titled(out, "Compared", "%s", basis_words(diff).text);
@@ -123,7 +139,7 @@ void ev5_diff_print(struct ev5_diff *diff, size_t limit, FILE *out)
 	struct ev5_grid grid = {};
 
 	print_header(diff, out);
-	ev5_grid_titles(&grid, ">Before,>After,>Change,>+-,>Growth,,Object,Symbol");
+	ev5_grid_titles(&grid, ev5_words(">Before,>After,>Change,>+-,>Growth,,%s,Object,Symbol", diff->ranked.at->state ? "State" : "").text);
 	for (size_t i = 0; i < rows_shown(diff, limit); i++) {
 		const struct ev5_diff_row *row = &diff->ranked.at[i];
 
@@ -136,6 +152,7 @@ void ev5_diff_print(struct ev5_diff *diff, size_t limit, FILE *out)
 		ev5_grid_cell(&grid, ">%s",
 			      row->verdict == EV5_NOISE ? "" : ev5_diff_growth_words(row).text);
 		ev5_grid_cell(&grid, "%s", verdicts[row->verdict]);
+		ev5_grid_cell(&grid, "%s", row->state ?: "");
 		ev5_grid_cell(&grid, "%s", row->object);
 		ev5_grid_cell(&grid, "%s", row->symbol);
 		ev5_grid_style_row(&grid, styles[row->verdict]);
@@ -157,12 +174,15 @@ static void json_row(struct json_object *json, const struct ev5_diff *diff,
 {
 	ev5_json_text(json, "symbol", row->symbol);
 	ev5_json_text(json, "object", row->object);
+	if (row->state)
+		ev5_json_text(json, "state", row->state);
 	for (enum ev5_side side = EV5_BEFORE; side < EV5_SIDES; side++) {
 		struct json_object *member = json_member(json, side_keys[side]);
 
 		ev5_json_count(member, "samples", row->self[side].samples);
 		ev5_json_count(member, "events", row->self[side].events);
 		ev5_json_real(member, "percent", percent_of(diff, row, side));
+		ev5_json_parts(member, "", diff->views[side], row->self[side], row->waiting[side]);
 	}
 	ev5_json_real(json, "change", row->change);
 	ev5_json_real(json, "margin", row->margin);

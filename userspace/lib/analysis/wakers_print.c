@@ -43,7 +43,7 @@ void ev5_wakers_print_cause(const struct ev5_wakers *wakers, FILE *out)
 	if (!cause->share.samples)
 		return;
 	text = activity_text(view, cause);
-	ev5_print_titled(out, "Held up", "by %s%s, %s, for %.1f%% of the time", thread_words(view, cause->thread).text,
+	ev5_print_titled(out, "Held up", "by %s%s, %s; waiting for that is %.1f%% of the time", thread_words(view, cause->thread).text,
 			 cause->threads > 1 ? ev5_words(" and %zu more", cause->threads - 1).text : "", text,
 			 ev5_percent(view, view->source, cause->share));
 	free(text);
