@@ -15,7 +15,7 @@ machine := pmu stack
 hal := control counter gate holds overflow program throttle
 backend := emu emu_feed emu_rate pmu pmu_create pmu_events pmu_trial
 sink := link pages ranges ring rules sample table unwind user_stack
-dev := client configure deliver file follow hook ioctl notice rights sinks target
+dev := client configure deliver file follow hook ioctl notice rights sinks spell target waiters wall wall_collect wall_hooks
 
 ev5prof-y := kmod/main.o $(model:%=kmod/model/%.o) $(machine:%=kmod/arch/$(SRCARCH)/%.o) \
 	$(hal:%=kmod/hal/%.o) $(backend:%=kmod/backend/%.o) $(sink:%=kmod/sink/%.o) $(dev:%=kmod/dev/%.o)

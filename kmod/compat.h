@@ -58,6 +58,16 @@ static inline bool ev5_task_is_dumpable(const struct task_struct *task)
 #endif
 }
 
+static inline bool ev5_task_is_on_cpu(const struct task_struct *task)
+{
+#ifdef CONFIG_SMP
+	/* Its stack is then as it left it; pairs with the release in the scheduler's finish_task(). */
+	return smp_load_acquire(&task->on_cpu);
+#else
+	return task == current;
+#endif
+}
+
 /* Whether virtual machines are given the whole PMU while they run. */
 static inline bool ev5_pmu_is_lent_to_guests(const struct pmu *pmu)
 {

@@ -19,7 +19,7 @@ LDLIBS += -pthread
 TEST_GEN_PROGS := $(basename $(notdir $(wildcard device/*.c)))
 TEST_PROGS := $(filter-out tool/lib.sh tool/assert.sh tool/witness.sh,$(wildcard tool/*.sh))
 TEST_GEN_FILES := ktap_helpers.sh shares shares-fixed shares-nofp lockstep family loader mover \
-	frames calls jit lines timed stopwatch pingpong split napper mapper first.so second.so
+	frames calls jit lines timed stopwatch pingpong split napper waits mapper first.so second.so
 LINKERS := bfd lld mold
 ifeq ($(TEST_ARCH),x86_64)
 TEST_GEN_FILES += ia32 $(foreach how,pie no-pie static, \

@@ -193,6 +193,7 @@ struct ev5prof_cpus {
  * @max_user_bytes: limit of all the buffers of an unprivileged user
  * @max_rule_bytes: limit of what a client uploads by EV5PROF_IOC_RULES; zero in a module without that
  * @rule_bytes: what all clients' uploads take now
+ * @max_waiters: limit of the threads whose waits a client samples; zero in a module without EV5PROF_CONFIG_WALL
  * @reserved: zero
  */
 struct ev5prof_info {
@@ -214,7 +215,8 @@ struct ev5prof_info {
 	__aligned_u64 max_user_bytes;
 	__aligned_u64 max_rule_bytes;
 	__aligned_u64 rule_bytes;
-	__aligned_u64 reserved[4];
+	__aligned_u64 max_waiters;
+	__aligned_u64 reserved[3];
 };
 
 /**
@@ -410,7 +412,11 @@ struct ev5prof_pause {
 #define EV5PROF_CONFIG_USER_RULES	(1U << 12)
 /* The client's counters may stand still while its target does not run. */
 #define EV5PROF_CONFIG_FOLLOW		(1U << 13)
-/* Threads of the target give samples of EV5PROF_TIME while they wait, too. It excludes a table. */
+/*
+ * While the client hears a source of time, each thread of the target gives a sample for each interval,
+ * running or not; see EV5PROF_PART_SPELL. With EV5PROF_CONFIG_NO_KERNEL, time in the kernel goes to where
+ * the thread left user mode. It excludes a table, EV5PROF_CONFIG_RANGES_ONLY and EV5PROF_CONFIG_NO_USER.
+ */
 #define EV5PROF_CONFIG_WALL		(1U << 14)
 
 /**
@@ -458,6 +464,24 @@ struct ev5prof_drain {
 	__u32 more;
 	__aligned_u64 buffer;
 	__aligned_u64 bytes;
+	__aligned_u64 reserved[3];
+};
+
+/**
+ * struct ev5prof_waits - put the samples of threads that still wait into the rings
+ * @flags: zero
+ * @more: out: nonzero if a ring had too little room; read it, and call again
+ * @age: only of those threads that have not given any for this many nanoseconds
+ * @unsampled: out: how many waits have given no samples, since there were too many threads
+ * @reserved: zero
+ *
+ * Otherwise a wait gives its samples when its thread runs again, which may be after the source has stopped.
+ */
+struct ev5prof_waits {
+	__u32 flags;
+	__u32 more;
+	__aligned_u64 age;
+	__aligned_u64 unsampled;
 	__aligned_u64 reserved[3];
 };
 
@@ -781,6 +805,7 @@ struct ev5prof_emu_feed {
 #define EV5PROF_IOC_DRAIN	_IOWR(EV5PROF_IOC_TYPE, 9, struct ev5prof_drain)
 #define EV5PROF_IOC_RANGES	_IOWR(EV5PROF_IOC_TYPE, 10, struct ev5prof_ranges)
 #define EV5PROF_IOC_RULES	_IOW(EV5PROF_IOC_TYPE, 11, struct ev5prof_rules)
+#define EV5PROF_IOC_WAITS	_IOWR(EV5PROF_IOC_TYPE, 12, struct ev5prof_waits)
 #define EV5PROF_IOC_EMU_READ	_IOWR(EV5PROF_IOC_TYPE, 32, struct ev5prof_emu_state)
 #define EV5PROF_IOC_EMU_WRITE	_IOW(EV5PROF_IOC_TYPE, 33, struct ev5prof_emu_state)
 #define EV5PROF_IOC_EMU_RATE	_IOWR(EV5PROF_IOC_TYPE, 34, struct ev5prof_emu_rate)
@@ -920,6 +945,8 @@ struct ev5prof_sample {
  * @EV5PROF_PART_LAYOUT: a word that changes at an exec and with the amount of mapped code, and that
  *                       a fork keeps. Code of equal size can take the place of other code unseen,
  *                       so a reader must check the map that it has uploaded against what it knows
+ * @EV5PROF_PART_SPELL: a &struct ev5prof_spell. With EV5PROF_CONFIG_WALL, a sample of time that lacks
+ *                      it is a single one of a running thread
  */
 enum ev5prof_part_type {
 	EV5PROF_PART_LINK = 1,
@@ -932,6 +959,7 @@ enum ev5prof_part_type {
 	EV5PROF_PART_LATER_PC = 8,
 	EV5PROF_PART_CGROUP = 9,
 	EV5PROF_PART_LAYOUT = 10,
+	EV5PROF_PART_SPELL = 11,
 };
 
 /**
@@ -982,6 +1010,30 @@ struct ev5prof_program {
 	__aligned_u64 start_stack;
 	char process_name[16];
 	char thread_name[16];
+};
+
+/**
+ * struct ev5prof_spell - a time that a thread spent in one state and at one stack
+ * @count: the samples that fell in it. The record stands for all of them, in the accounts too
+ * @from: when it began, on the clock of the records
+ * @until: when it ended, or was last looked at
+ * @state: an &enum ev5prof_state
+ * @waker_pid: who ended the wait; zero for an interrupt, and for a task that the client may not see
+ * @waker_tid: likewise
+ * @pad: zero
+ * @waker_process_name: padded with zeroes
+ * @waker_thread_name: likewise
+ */
+struct ev5prof_spell {
+	__aligned_u64 count;
+	__aligned_u64 from;
+	__aligned_u64 until;
+	__u32 state;
+	__u32 waker_pid;
+	__u32 waker_tid;
+	__u32 pad;
+	char waker_process_name[16];
+	char waker_thread_name[16];
 };
 
 /**

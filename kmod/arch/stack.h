@@ -8,6 +8,8 @@
 #include "traits.h"
 
 #define EV5_LINK_WORDS		2
+/* A waiting task is in __schedule(), which schedule() has called. */
+#define EV5_SCHEDULER_FRAMES	2
 
 /* Room for frames, from @next to @end. */
 struct ev5_frames {
@@ -31,12 +33,14 @@ static __always_inline bool ev5_frames_push(struct ev5_frames *frames, u64 addre
 
 /* Returns whether it reached the outermost frame. */
 bool ev5_arch_walk_kernel_stack(struct ev5_frames *frames, const struct ev5_hit *hit);
+/* The same for a task that has called schedule() and cannot run meanwhile. It begins with that call's return address. */
+bool ev5_arch_walk_waiting_stack(struct ev5_frames *frames, struct task_struct *task);
 bool ev5_arch_has_saved_user_registers(const struct pt_regs *interrupted);
 bool ev5_arch_read_user(void *to, unsigned long from, size_t bytes);
 bool ev5_arch_can_read_user(unsigned long address);
 void ev5_arch_read_registers(struct pt_regs *regs, u64 *words);
 bool ev5_arch_read_fp_registers(u64 *words);
 bool ev5_arch_ends_in_call(u64 code);
-unsigned long ev5_arch_thread_pointer(void);
+unsigned long ev5_arch_thread_pointer(const struct task_struct *task);
 
 #endif

@@ -4,7 +4,7 @@
 #include <linux/slab.h>
 
 #include "compat.h"
-#include "dev/client.h"
+#include "dev/wall.h"
 
 #define WAKE_DELAY		msecs_to_jiffies(100)
 
@@ -76,13 +76,13 @@ void ev5_client_apply_modes(struct ev5_client *client)
 	WRITE_ONCE(client->excluded_modes, excluded);
 	WRITE_ONCE(client->takes_plain, !(excluded & user) && client->caller.privileged &&
 					ev5_format_is_plain(&client->format) &&
-					!(client->format.flags & EV5PROF_CONFIG_TABLE));
+					!(client->format.flags & (EV5PROF_CONFIG_TABLE | EV5PROF_CONFIG_WALL)));
 }
 
 static void mute(struct ev5_client *client, bool muted)
 {
 	mutex_lock(&client->setup_mutex);
-	client->muted = muted;
+	WRITE_ONCE(client->muted, muted);
 	ev5_client_apply_modes(client);
 	mutex_unlock(&client->setup_mutex);
 }
@@ -106,8 +106,12 @@ int ev5_client_pause(struct ev5_client *client, struct ev5prof_pause *pause)
 	mutex_lock(&client->pause_mutex);
 	pause->previous = client->pause;
 	err = change_pause(client, pause->state);
-	if (!err)
+	if (!err) {
+		mutex_lock(&client->setup_mutex);
 		client->pause = pause->state;
+		ev5_wall_pause(client, pause->state != EV5PROF_SAMPLING);
+		mutex_unlock(&client->setup_mutex);
+	}
 	mutex_unlock(&client->pause_mutex);
 	return err;
 }
@@ -179,6 +183,7 @@ void ev5_client_destroy(struct ev5_client *client)
 	if (client->configured) {
 		ev5_follow_end(client);
 		synchronize_rcu_expedited();
+		ev5_wall_destroy(client);
 		irq_work_sync(&client->wake_work);
 		timer_delete_sync(&client->wake_timer);
 		ev5_client_destroy_buffers(client);

@@ -44,6 +44,7 @@ struct ev5_client_cpu {
  * @excluded_modes: a bit for each mode that it does not want now
  * @takes_plain: it may see all, and now wants user-mode samples in its ring, with nothing added
  * @has_ranges: it has had ranges, or wants no other samples
+ * @wall: with EV5PROF_CONFIG_WALL
  * @format: what goes into its samples
  * @first_format: what is tried first: the same, but with no copy of a stack if there are rules
  * @longest_sample: in the table
@@ -59,7 +60,7 @@ struct ev5_client_cpu {
  * @setup_mutex: serialises configuring, targeting and muting; nests in the HAL's
  * @muted: its samples are outside the target
  * @pause_mutex: guards @pause; the HAL's nests in it
- * @pause: as the ABI has it
+ * @pause: as the ABI has it; it changes under @setup_mutex too
  * @notices: written under the HAL's mutex
  * @notices_lost: how many have not fitted since the last one that did
  * @read_mutex: serialises reads and drains, and guards the three fields below
@@ -76,6 +77,7 @@ struct ev5_client {
 	u32 excluded_modes;
 	bool takes_plain;
 	bool has_ranges;
+	struct ev5_wall *wall;
 	struct ev5_format format;
 	struct ev5_format first_format;
 	u32 longest_sample;

@@ -2,7 +2,7 @@
 /* Gives a client its format and its buffers, once. */
 #include <linux/sizes.h>
 
-#include "dev/client.h"
+#include "dev/wall.h"
 
 #define DEFAULT_DEPTH		127
 #define DEFAULT_RING_BYTES	SZ_512K
@@ -19,6 +19,7 @@
 /* Samples with these would all be different. */
 #define UNCOUNTABLE		(EV5PROF_CONFIG_USER_STACK | EV5PROF_CONFIG_USER_VALUES | \
 				 EV5PROF_CONFIG_KERNEL_VALUES)
+#define NOT_WITH_WALL		(EV5PROF_CONFIG_TABLE | EV5PROF_CONFIG_RANGES_ONLY | EV5PROF_CONFIG_NO_USER)
 
 u64 ev5_client_ring_stride(const struct ev5_client *client)
 {
@@ -32,6 +33,7 @@ static int choose_format(struct ev5_client *client, struct ev5prof_config *confi
 	if (config->max_depth > EV5_MAX_DEPTH || config->stack_bytes > EV5_MAX_STACK_BYTES)
 		return -ERANGE;
 	if (config->stack_bytes % sizeof(u64) || (config->flags & BOTH_MODES) == BOTH_MODES ||
+	    (config->flags & EV5PROF_CONFIG_WALL && config->flags & NOT_WITH_WALL) ||
 	    (config->flags & EV5PROF_CONFIG_USER_RULES && !(config->flags & EV5PROF_CONFIG_USER_STACK)))
 		return -EINVAL;
 	client->format.flags = config->flags;
@@ -142,6 +144,8 @@ static int create_buffers(struct ev5_client *client, u64 table_bytes)
 	err = create_rules(client) ?: ev5_ring_init(&client->notices, NOTICE_BYTES, NUMA_NO_NODE);
 	for_each_present_cpu(cpu)
 		err = err ?: create_on(client, cpu, table_bytes);
+	if (!err && client->format.flags & EV5PROF_CONFIG_WALL)
+		err = ev5_wall_create(client);
 	if (err) {
 		ev5_client_destroy_buffers(client);
 		ev5_rights_charge(&client->rights, -bytes);

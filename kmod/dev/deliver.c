@@ -1,25 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Hands a sample to each client that listens, and accounts for it. Safe in NMI. */
-#include "dev/client.h"
+#include "dev/deliver.h"
+#include "dev/wall.h"
 
 /* Throttling skips intervals at every sample, so skips are reported this seldom. */
 #define TELL_SKIPS_NS	(100 * NSEC_PER_MSEC)
 
-/* The sooner the reader sees copies of stacks, the sooner it uploads the rules for them. */
-#define COPIES_PER_WAKE	32
-
-/*
- * Odd while this CPU delivers a sample. That keeps a nested sample out of the
- * sinks, and lets other CPUs read the accounts consistently.
- */
-static DEFINE_PER_CPU(unsigned int, delivery_sequence);
-
-static void lose(struct ev5_ledger *ledger, u64 *cause)
-{
-	(*cause)++;
-	ledger->untold = true;
-	ledger->tell_from = 0;
-}
+DEFINE_PER_CPU(unsigned int, ev5_delivery_sequence);
 
 static void book_skips(struct ev5_ledger *ledger, const struct ev5_skips *skips)
 {
@@ -29,17 +16,7 @@ static void book_skips(struct ev5_ledger *ledger, const struct ev5_skips *skips)
 	ledger->untold = true;
 }
 
-/* A reader may have caught up since @before. The timer covers that, but a lazy one has none. */
-static __always_inline void wake_at_watermark(struct ev5_client *client, u64 before, u64 after)
-{
-	if (likely(after < client->watermark))
-		return;
-	if (before < client->watermark ||
-	    (client->format.flags & EV5PROF_CONFIG_LAZY && wq_has_sleeper(&client->wait)))
-		irq_work_queue(&client->wake_work);
-}
-
-static void tell_counts(struct ev5_ring *ring, struct ev5_ledger *ledger, u32 source, u64 time)
+void ev5_tell_counts(struct ev5_ring *ring, struct ev5_ledger *ledger, u32 source, u64 time)
 {
 	struct ev5prof_counts_record record = {
 		.header = { sizeof(record), EV5PROF_RECORD_COUNTS, smp_processor_id(), time },
@@ -57,10 +34,7 @@ static noinline void keep_copy(struct ev5_client *client, struct ev5_client_cpu 
 			       const struct ev5_hit *hit)
 {
 	ev5_ring_commit(&here->ring, ev5_sample_write(ev5_ring_next(&here->ring), &client->format, tally, hit));
-	if (++here->copies % COPIES_PER_WAKE)
-		return;
-	WRITE_ONCE(here->urgent_head, here->ring.head);
-	irq_work_queue(&client->wake_work);
+	ev5_count_copy(client, here);
 }
 
 static __always_inline void keep_in_ring(struct ev5_client *client, struct ev5_client_cpu *here,
@@ -72,18 +46,18 @@ static __always_inline void keep_in_ring(struct ev5_client *client, struct ev5_c
 	u32 size;
 
 	if (unlikely(used + client->room_needed > ring->size)) {
-		ev5_ring_count_loss(ring);
-		return lose(ledger, &ledger->counts.lost_full);
+		ev5_ring_count_loss(ring, 1);
+		return ev5_lose(ledger, &ledger->counts.lost_full, 1);
 	}
 	ledger->counts.kept++;
 	if (unlikely(ledger->untold))
-		tell_counts(ring, ledger, tally->source, hit->time);
+		ev5_tell_counts(ring, ledger, tally->source, hit->time);
 	size = ev5_sample_write(ev5_ring_next(ring), &client->first_format, tally, hit);
 	if (likely(size))
 		ev5_ring_commit(ring, size);
 	else
 		keep_copy(client, here, tally, hit);
-	wake_at_watermark(client, used, used + ring->head - head);
+	ev5_wake_at_watermark(client, used, used + ring->head - head);
 }
 
 /* False for a sample that has to go to the ring, with a copy of its stack. */
@@ -100,13 +74,13 @@ static __always_inline bool keep_in_table(struct ev5_client *client, struct ev5_
 	if (likely(ev5_log_count(log, &here->ring, client->longest_sample)))
 		ledger->counts.kept++;
 	else
-		lose(ledger, &ledger->counts.lost_full);
+		ev5_lose(ledger, &ledger->counts.lost_full, 1);
 	if (unlikely(ledger->untold))
-		tell_counts(&here->ring, ledger, tally->source, hit->time);
+		ev5_tell_counts(&here->ring, ledger, tally->source, hit->time);
 	if (likely(here->ring.head == head))
 		return true;
 	used = ev5_ring_used(&here->ring);
-	wake_at_watermark(client, used - min(used, here->ring.head - head), used);
+	ev5_wake_at_watermark(client, used - min(used, here->ring.head - head), used);
 	return true;
 }
 
@@ -152,8 +126,11 @@ static __always_inline void deliver_to(struct ev5_client *client, const struct e
 				       const struct ev5_hit *hit)
 {
 	struct ev5_client_cpu *here = this_cpu_ptr(client->cpus);
-	struct ev5_ledger *ledger = admit(client, here, tally, hit);
+	struct ev5_ledger *ledger;
 
+	if (unlikely(client->wall) && ev5_spell_take_running(client, tally, hit))
+		return;
+	ledger = admit(client, here, tally, hit);
 	if (!ledger)
 		return;
 	if (unlikely(READ_ONCE(client->has_ranges)) && try_ranges(client, ledger, tally->source, hit))
@@ -162,7 +139,7 @@ static __always_inline void deliver_to(struct ev5_client *client, const struct e
 		keep_in_ring(client, here, ledger, tally, hit);
 }
 
-/* The interrupted delivery is of another source, so these ledgers are not in use. */
+/* The interrupted delivery is of another source, or of a wait, which is booked in single instructions. */
 static noinline void lose_nested(const struct ev5_tally *tally, const struct ev5_hit *hit,
 				 u64 listeners)
 {
@@ -171,29 +148,17 @@ static noinline void lose_nested(const struct ev5_tally *tally, const struct ev5
 		struct ev5_ledger *ledger = admit(client, this_cpu_ptr(client->cpus), tally, hit);
 
 		if (ledger)
-			lose(ledger, &ledger->counts.lost_nested);
+			ev5_lose(ledger, &ledger->counts.lost_nested, 1);
 	}
-}
-
-static __always_inline void begin_delivery(void)
-{
-	this_cpu_inc(delivery_sequence);
-	smp_wmb(); /* pairs with the second barrier in ev5_client_read_counts() */
-}
-
-static __always_inline void end_delivery(void)
-{
-	smp_wmb(); /* pairs with the first */
-	this_cpu_inc(delivery_sequence);
 }
 
 static noinline void deliver_to_all(const struct ev5_tally *tally, const struct ev5_hit *hit,
 				    u64 listeners)
 {
-	begin_delivery();
+	ev5_begin_delivery();
 	for (; listeners; listeners &= listeners - 1)
 		deliver_to(ev5_clients[__ffs64(listeners)], tally, hit);
-	end_delivery();
+	ev5_end_delivery();
 }
 
 /* The commonest case, which needs no call: a bare user-mode sample, and nothing to tell or wake. */
@@ -207,17 +172,17 @@ static __always_inline bool deliver_plainly(struct ev5_client *client, const str
 	    hit->mode != EV5PROF_MODE_USER || !hit->regs || tally->skipped || ledger->untold ||
 	    !ev5_target_plainly_matches(&client->target))
 		return false;
-	begin_delivery();
+	ev5_begin_delivery();
 	if (unlikely(!here->ring.size ||
 		     ev5_ring_used(&here->ring) + sizeof(struct ev5prof_sample) >= client->watermark)) {
-		end_delivery();
+		ev5_end_delivery();
 		return false;
 	}
 	ledger->counts.taken++;
 	ledger->counts.kept++;
 	ev5_sample_begin(ev5_ring_next(&here->ring), tally, hit, current->tgid, current->pid);
 	ev5_ring_commit(&here->ring, sizeof(struct ev5prof_sample));
-	end_delivery();
+	ev5_end_delivery();
 	return true;
 }
 
@@ -227,7 +192,7 @@ void ev5_clients_deliver(const struct ev5_tally *tally, const struct ev5_hit *hi
 	/* Pairs with the release in sync_cpu(). */
 	u64 listeners = smp_load_acquire(&tally->listeners);
 
-	if (unlikely(this_cpu_read(delivery_sequence) & 1))
+	if (unlikely(this_cpu_read(ev5_delivery_sequence) & 1))
 		lose_nested(tally, hit, listeners);
 	else if (!is_power_of_2(listeners) ||
 		 !deliver_plainly(ev5_clients[__ffs64(listeners)], tally, hit))
@@ -237,7 +202,7 @@ void ev5_clients_deliver(const struct ev5_tally *tally, const struct ev5_hit *hi
 void ev5_client_read_counts(struct ev5_client *client, u32 source, unsigned int cpu,
 			    struct ev5prof_counts *counts)
 {
-	unsigned int *sequence = per_cpu_ptr(&delivery_sequence, cpu);
+	unsigned int *sequence = per_cpu_ptr(&ev5_delivery_sequence, cpu);
 
 	for (;;) {
 		unsigned int before = READ_ONCE(*sequence);

@@ -3,8 +3,8 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "dev/client.h"
 #include "dev/dev.h"
+#include "dev/wall.h"
 #include "model/interval.h"
 
 #define START_FLAGS	(EV5PROF_START_PERSISTENT | EV5PROF_START_INTERVAL | \
@@ -13,7 +13,8 @@
 			 EV5PROF_CONFIG_KERNEL_STACK | EV5PROF_CONFIG_USER_FRAMES | \
 			 EV5PROF_CONFIG_USER_STACK | EV5_VALUES_FLAGS | EV5PROF_CONFIG_TABLE | \
 			 EV5PROF_CONFIG_RANGES_ONLY | EV5PROF_CONFIG_LAZY | EV5PROF_CONFIG_PROGRAM | \
-			 EV5PROF_CONFIG_CGROUP | EV5PROF_CONFIG_USER_RULES | EV5PROF_CONFIG_FOLLOW)
+			 EV5PROF_CONFIG_CGROUP | EV5PROF_CONFIG_USER_RULES | EV5PROF_CONFIG_FOLLOW | \
+			 EV5PROF_CONFIG_WALL)
 #define MAX_CPUS_BYTES	PAGE_SIZE
 
 #define IS_ZERO(array)	(!memchr_inv(array, 0, sizeof(array)))
@@ -31,6 +32,7 @@ union argument {
 	struct ev5prof_drain drain;
 	struct ev5prof_ranges ranges;
 	struct ev5prof_rules rules;
+	struct ev5prof_waits waits;
 	struct ev5prof_emu_state state;
 	struct ev5prof_emu_rate rate;
 	struct ev5prof_emu_feed feed;
@@ -57,6 +59,7 @@ static int do_info(struct ev5_client *client, union argument *arg)
 		.max_user_bytes = EV5_MAX_USER_BYTES,
 		.max_rule_bytes = EV5_MAX_RULE_BYTES,
 		.rule_bytes = ev5_rules_total_bytes(),
+		.max_waiters = EV5_MAX_WAITERS,
 	};
 	return 0;
 }
@@ -176,6 +179,13 @@ static int do_rules(struct ev5_client *client, union argument *arg)
 	return ev5_rules_upload(client->format.rules, &arg->rules);
 }
 
+static int do_waits(struct ev5_client *client, union argument *arg)
+{
+	if (arg->waits.flags || !IS_ZERO(arg->waits.reserved))
+		return -EINVAL;
+	return ev5_wall_collect(client, &arg->waits);
+}
+
 static int do_configure(struct ev5_client *client, union argument *arg)
 {
 	int err;
@@ -196,6 +206,8 @@ static int do_target(struct ev5_client *client, union argument *arg)
 		return -EINVAL;
 	mutex_lock(&client->setup_mutex);
 	err = ev5_target_add(&client->target, &client->rights, &arg->target);
+	if (!err)
+		ev5_wall_find_waiters(client->wall);
 	mutex_unlock(&client->setup_mutex);
 	if (!err)
 		ev5_follow_update(client);
@@ -288,6 +300,7 @@ static const struct command {
 	{ EV5PROF_IOC_DRAIN, do_drain },
 	{ EV5PROF_IOC_RANGES, do_ranges },
 	{ EV5PROF_IOC_RULES, do_rules },
+	{ EV5PROF_IOC_WAITS, do_waits },
 	{ EV5PROF_IOC_EMU_READ, do_emu_read, PRIVILEGE_AND_EMULATOR },
 	{ EV5PROF_IOC_EMU_WRITE, do_emu_write, PRIVILEGE_AND_EMULATOR },
 	{ EV5PROF_IOC_EMU_RATE, do_emu_rate, PRIVILEGE_AND_EMULATOR },

@@ -2,8 +2,8 @@
 /* Tells clients in band of what happens outside the sample path. */
 #include <linux/ktime.h>
 
-#include "dev/client.h"
 #include "dev/dev.h"
+#include "dev/wall.h"
 
 #define for_each_client(client, set) \
 	for (; (set) && ((client) = ev5_clients[__ffs64(set)]); (set) &= (set) - 1)
@@ -67,6 +67,7 @@ static void tell_source(u64 clients, struct ev5prof_source_record *record)
 
 	record->header = header(EV5PROF_RECORD_SOURCE, sizeof(*record), EV5PROF_NO_CPU);
 	for_each_client(client, clients) {
+		ev5_wall_hear(client, record);
 		if (record->change == EV5PROF_CHANGE_STOPPED ||
 		    record->change == EV5PROF_CHANGE_REVOKED)
 			tell_last_counts(client, record->source);

@@ -110,17 +110,25 @@ bool ev5_rights_cover_sample(const struct ev5_rights *rights, const struct ev5_h
 	       is_openers_own(rights->opener, current_cred()) && ev5_task_is_dumpable(current);
 }
 
+bool ev5_rights_cover_owner(const struct ev5_rights *rights, struct task_struct *task)
+{
+	return ev5_is_privileged(rights) || is_openers_own(rights->opener, rcu_dereference_raw(task->real_cred));
+}
+
+bool ev5_rights_cover_task(const struct ev5_rights *rights, struct task_struct *task)
+{
+	return ev5_is_privileged(rights) ||
+	       (ev5_rights_cover_owner(rights, task) && (!task->mm || ev5_task_is_dumpable(task)));
+}
+
 /* Only for a clear error. What counts is the check of each sample. */
 static bool cover_task(const struct ev5_rights *rights, struct task_struct *task)
 {
 	bool covered;
 
-	if (ev5_is_privileged(rights))
-		return true;
 	task_lock(task);
 	rcu_read_lock();
-	covered = is_openers_own(rights->opener, __task_cred(task)) &&
-		  (!task->mm || ev5_task_is_dumpable(task));
+	covered = ev5_rights_cover_task(rights, task);
 	rcu_read_unlock();
 	task_unlock(task);
 	return covered;

@@ -31,6 +31,9 @@ int ev5_rights_init(struct ev5_rights *rights);
 void ev5_rights_destroy(struct ev5_rights *rights);
 /* Safe in NMI. For an unprivileged client. */
 bool ev5_rights_cover_sample(const struct ev5_rights *rights, const struct ev5_hit *hit);
+/* These two are for any client, in an RCU read side. The second takes a task that is current or cannot run. */
+bool ev5_rights_cover_owner(const struct ev5_rights *rights, struct task_struct *task);
+bool ev5_rights_cover_task(const struct ev5_rights *rights, struct task_struct *task);
 /* Gives a referenced task that the client may sample now, or an error. */
 struct task_struct *ev5_rights_find_task(const struct ev5_rights *rights, pid_t id);
 bool ev5_rights_cover_event(const struct ev5_rights *rights, const struct ev5prof_event *event);

@@ -28,16 +28,18 @@ struct ev5_countdown {
 	bool jitter;
 };
 
-/*
- * Uniform from half the interval to one and a half, by the high bits of a 64-bit
- * congruential generator. The kernel's own take locks or give 32 bits, and intervals have 40.
- */
+/* By the high bits of a 64-bit congruential generator. The kernel's own take locks or give 32 bits, and intervals have 40. */
+static __always_inline u64 ev5_random_below(u64 *state, u64 limit)
+{
+	*state = *state * 6364136223846793005ULL + 1;
+	return (__uint128_t)*state * limit >> 64;
+}
+
+/* Uniform from half the interval to one and a half. */
 static __always_inline void ev5_countdown_draw(struct ev5_countdown *countdown)
 {
-	u64 period;
+	u64 period = (countdown->events + 1) / 2 + ev5_random_below(&countdown->random, countdown->events | 1);
 
-	countdown->random = countdown->random * 6364136223846793005ULL + 1;
-	period = (countdown->events + 1) / 2 + (u64)((__uint128_t)countdown->random * (countdown->events | 1) >> 64);
 	countdown->count = ((period - 1) >> countdown->event_shift) + 1;
 	countdown->preload = (countdown->count << countdown->event_shift) - period;
 }

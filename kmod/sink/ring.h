@@ -51,10 +51,11 @@ static inline u64 ev5_ring_used(const struct ev5_ring *ring)
 }
 
 /* For a reader that has only the mapping left. */
-static inline void ev5_ring_count_loss(struct ev5_ring *ring)
+static inline void ev5_ring_count_loss(struct ev5_ring *ring, u64 samples)
 {
+	ring->lost += samples;
 	if (ring->size)
-		WRITE_ONCE(ring->control->lost, ++ring->lost);
+		WRITE_ONCE(ring->control->lost, ring->lost);
 }
 
 /* Where the next record goes; the writer has checked that there is room. */

@@ -63,12 +63,12 @@ int ev5_rules_upload(struct ev5_rules *rules, const struct ev5prof_rules *reques
 /* Of all clients. */
 u64 ev5_rules_total_bytes(void);
 
-/* The current task must have memory. */
-static __always_inline u64 ev5_layout(void)
+/* The task must have memory. */
+static __always_inline u64 ev5_layout(const struct task_struct *task)
 {
 	const u64 factor = 0x9e3779b97f4a7c15ULL;
-	const struct mm_struct *mm = current->mm;
-	u64 hash = (((mm->start_stack * factor + mm->end_code) * factor + current->self_exec_id) * factor +
+	const struct mm_struct *mm = task->mm;
+	u64 hash = (((mm->start_stack * factor + mm->end_code) * factor + task->self_exec_id) * factor +
 		    READ_ONCE(mm->exec_vm)) * factor;
 
 	return hash ^ hash >> 32;

@@ -30,6 +30,33 @@ struct ev5_format {
 	struct ev5_rules *rules;
 };
 
+#define EV5_PLACE_FRAMES	64
+
+/**
+ * struct ev5_place - where a task stands that was not interrupted in the mode that is sampled
+ * @task: the task
+ * @user_pc: where it left user mode, or zero
+ * @user_sp: its stack pointer then
+ * @has_stack: its memory is the current one, and its user stack as it was then
+ * @flags: EV5PROF_SAMPLE_*
+ * @kernel_depth: of @kernel
+ * @kernel: return addresses, innermost first
+ */
+struct ev5_place {
+	struct task_struct *task;
+	u64 user_pc;
+	u64 user_sp;
+	bool has_stack;
+	u16 flags;
+	u16 kernel_depth;
+	u64 kernel[EV5_PLACE_FRAMES];
+};
+
+/* The task cannot run meanwhile. A @state that is not running can give kernel frames. */
+void ev5_place_find(struct ev5_place *place, const struct ev5_format *format, struct task_struct *task,
+		    enum ev5prof_state state);
+/* Fills in all but the time, the source and its weight. Returns as ev5_sample_write() does. */
+u32 ev5_sample_write_place(struct ev5prof_sample *sample, const struct ev5_format *format, const struct ev5_place *place);
 u32 ev5_sample_max_size(const struct ev5_format *format);
 u32 ev5_sample_add_user_frames(struct ev5prof_sample *sample, const struct ev5_format *format,
 			       u16 flags, struct pt_regs *regs);
@@ -79,7 +106,7 @@ static __always_inline u32 ev5_sample_unwind(struct ev5prof_sample *sample, cons
 					     u16 flags, struct pt_regs *regs)
 {
 	struct ev5_frames frames = { sample->frames, sample->frames + format->max_frames };
-	u64 layout = ev5_layout();
+	u64 layout = ev5_layout(current);
 	u32 size;
 
 	flags |= ev5_unwind_user_stack(format->rules, layout, &frames, regs);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Copies the current task's stack, which may hold anything and change at any time. */
+/* Copies the stack of a task whose memory is the current one. It may hold anything and change at any time. */
 #include <linux/mm.h>
 #include <linux/sched.h>
 #include <linux/uaccess.h>
@@ -14,10 +14,10 @@
  * The first stack began at start_stack, and C libraries put a thread's control
  * block right above its stack. Zero if neither is near.
  */
-static unsigned long stack_in_use(unsigned long sp)
+static unsigned long stack_in_use(const struct task_struct *task, unsigned long sp)
 {
-	unsigned long first = current->mm->start_stack - sp;
-	unsigned long thread = ev5_arch_thread_pointer() - sp;
+	unsigned long first = task->mm->start_stack - sp;
+	unsigned long thread = ev5_arch_thread_pointer(task) - sp;
 	unsigned long used = min(first, thread);
 
 	return used < NEAR_STACK ? used + sizeof(u64) : 0;
@@ -28,10 +28,10 @@ static unsigned long stack_in_use(unsigned long sp)
  * was never touched, is filled if the stack is known to go on; else it is the end.
  * Returns false if the limit cut the copy short.
  */
-bool ev5_copy_user_stack(u64 *words, u32 *bytes, struct pt_regs *regs)
+bool ev5_copy_user_stack(u64 *words, u32 *bytes, const struct task_struct *task, struct pt_regs *regs)
 {
 	unsigned long sp = user_stack_pointer(regs);
-	unsigned long used = stack_in_use(sp);
+	unsigned long used = stack_in_use(task, sp);
 	unsigned long wanted = used ? min_t(unsigned long, ALIGN(used, 8), *bytes) : *bytes;
 	unsigned long done, step;
 	bool whole;

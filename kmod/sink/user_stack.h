@@ -5,6 +5,6 @@
 
 #include <linux/ptrace.h>
 
-bool ev5_copy_user_stack(u64 *words, u32 *bytes, struct pt_regs *regs);
+bool ev5_copy_user_stack(u64 *words, u32 *bytes, const struct task_struct *task, struct pt_regs *regs);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "device/rings.h"
 #include "dump_records.h"
+#include "profile/profile.h"
 
 #define MAX_RECORD_BYTES	(2U << 20)
 
@@ -34,6 +35,15 @@ static void print_frames(FILE *out, const char *label, const u64 *frames, size_t
 		fprintf(out, "%s0x%llx", i ? "," : label, frames[i]);
 }
 
+static void print_spell(FILE *out, const struct ev5prof_part *part)
+{
+	const struct ev5prof_spell *spell = (const void *)part->words;
+
+	if (part->length * sizeof(u64) >= sizeof(*spell))
+		fprintf(out, " state=%s count=%llu from=%llu until=%llu waker=%u", ev5_state_name(spell->state), spell->count,
+			spell->from, spell->until, spell->waker_tid);
+}
+
 static void print_sample(struct dump *dump, const void *record)
 {
 	static const char *const flags[] = {
@@ -41,6 +51,7 @@ static void print_sample(struct dump *dump, const void *record)
 	};
 	const struct ev5prof_sample *sample = record;
 	const struct ev5prof_part *stack = ev5_sample_part(sample, EV5PROF_PART_USER_STACK);
+	const struct ev5prof_part *spell = ev5_sample_part(sample, EV5PROF_PART_SPELL);
 
 	fprintf(dump->out, " source=%s pid=%u tid=%u mode=%s pc=0x%llx events=%llu",
 		source_name(dump, sample->source).text, sample->pid, sample->tid,
@@ -53,6 +64,8 @@ static void print_sample(struct dump *dump, const void *record)
 		     sample->user_depth);
 	if (stack)
 		fprintf(dump->out, " stack-bytes=%zu", stack->length * sizeof(u64));
+	if (spell)
+		print_spell(dump->out, spell);
 }
 
 static void print_entry(struct dump *dump, const void *record)

@@ -5,6 +5,8 @@
 #include "recording_options.h"
 #include "terminal.h"
 
+enum { OPTION_WALL = OPTION_FIRST_AFTER_RECORDING };
+
 static bool live_line_shown;
 
 /* The cursor goes back, so that the command's own output overwrites the line. */
@@ -31,13 +33,32 @@ static void say_above_progress(const char *text)
 	say(text);
 }
 
+/* Without their callers, all waits look alike. */
+static int complete_wall(struct ev5_sampling *sampling)
+{
+	u32 *flags = &sampling->config.flags;
+
+	if (!(*flags & EV5PROF_CONFIG_WALL))
+		return 0;
+	if (sampling->spec_count > 1 || !ev5_spec_is_time(sampling->specs))
+		return ev5_misuse("--wall samples time alone; for another rate, write -s time@10ms or -F 100");
+	if (sampling->cpus)
+		return ev5_misuse("--wall and -C exclude each other, since a thread that waits is on no CPU");
+	if (sampling->zoom.name || *flags & (EV5_VALUES_FLAGS | EV5PROF_CONFIG_NO_USER) || sampling->start_flags & EV5PROF_START_PRECISE)
+		return ev5_misuse("--wall samples all of each thread's time, and so excludes --kernel, --zoom, --values and --precise");
+	*flags |= *flags & EV5_STACK_FLAGS ? 0 : EV5_STACKS_AUTO;
+	return 0;
+}
+
 static int parse(struct ev5_recording *recording, int argc, char **argv)
 {
-	static const struct option options[] = { RECORDING_OPTIONS, {} };
+	static const struct option options[] = { RECORDING_OPTIONS, { "wall", no_argument, NULL, OPTION_WALL }, {} };
 	int option;
 
 	while ((option = next_option(argc, argv, "+" RECORDING_LETTERS, options)) != OPTION_END)
-		if (take_recording_option(recording, option))
+		if (option == OPTION_WALL)
+			recording->sampling.config.flags |= EV5PROF_CONFIG_WALL;
+		else if (take_recording_option(recording, option))
 			return -1;
 	if (optind < argc)
 		recording->argv = argv + optind;
@@ -45,7 +66,7 @@ static int parse(struct ev5_recording *recording, int argc, char **argv)
 		recording->target.kind = EV5_TARGET_ALL;
 	else if (recording->target.kind == EV5_TARGET_COMMAND)
 		return ev5_misuse("nothing to record: give a command ('ev5prof record -- make'), -a, -p, -t or --cgroup");
-	return check_stack_method(argv) ?: complete_sampling(recording) ?:
+	return check_stack_method(argv) ?: complete_sampling(recording) ?: complete_wall(&recording->sampling) ?:
 	       check_sinks(&recording->sampling);
 }
 
@@ -74,6 +95,7 @@ const struct command record_command = {
 	"record", "profile a command, a running process or the whole machine",
 	"record [OPTION]... [-- COMMAND...]\n\n"
 	RECORDING_USAGE
+	"  --wall                elapsed time: threads are sampled while they wait, too; implies -g\n"
 	"  --all-cgroups         note each sample's cgroup, as a collector does\n"
 	"  --aggregate           count equal samples in the kernel; they lose their times\n"
 	"  -o FILE               default: ev5prof.data; an existing one is kept as .old\n"
@@ -82,6 +104,7 @@ const struct command record_command = {
 	"it. Ctrl-C ends a recording and keeps it.\n\n"
 	"Examples:\n"
 	"  ev5prof record -g -- make\n"
+	"  ev5prof record --wall -p 1234 -d 10s\n"
 	"  ev5prof record -a -g --aggregate -d 10m\n"
 	"  ev5prof record -s dcache-misses@10k -p 1234\n"
 	"  ev5prof record --zoom libz.so.1.2.13 --bucket 16 -- git gc\n", run

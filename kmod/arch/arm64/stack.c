@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/sched.h>
+#include <linux/sched/task_stack.h>
 #include <linux/stacktrace.h>
 #include <linux/uaccess.h>
 
@@ -21,7 +21,7 @@ static bool is_call(u32 instruction)
 }
 
 /* The trace does not tell exceptions from calls, but a call leaves a BL or a BLR behind. */
-static __maybe_unused u64 frame_address(unsigned long address)
+static u64 frame_address(unsigned long address)
 {
 	u32 before;
 
@@ -49,6 +49,26 @@ bool ev5_arch_walk_kernel_stack(struct ev5_frames *frames, const struct ev5_hit 
 #else
 	return false;
 #endif
+}
+
+/* Older kernels export no unwinder for another task. Its frame records climb to the user's registers. */
+bool ev5_arch_walk_waiting_stack(struct ev5_frames *frames, struct task_struct *task)
+{
+	unsigned long frame = thread_saved_fp(task), least = (unsigned long)task_stack_page(task);
+	unsigned long last = (unsigned long)&task_pt_regs(task)->stackframe;
+	unsigned int depth;
+
+	for (depth = 0; frame >= least && frame < last && IS_ALIGNED(frame, 8); depth++) {
+		const unsigned long *record = (void *)frame;
+		/* The upper bits may hold a signature. */
+		u64 address = READ_ONCE_NOCHECK(record[1]) | GENMASK_ULL(63, VA_BITS_MIN);
+
+		if (depth >= EV5_SCHEDULER_FRAMES && !ev5_frames_push(frames, frame_address(address)))
+			return false;
+		least = frame + 1;
+		frame = READ_ONCE_NOCHECK(record[0]);
+	}
+	return frame == last;
 }
 
 /* The entry code masks pseudo-NMIs too until it has saved the registers. */
@@ -94,7 +114,7 @@ bool ev5_arch_ends_in_call(u64 code)
 	return is_call(upper_32_bits(code));
 }
 
-unsigned long ev5_arch_thread_pointer(void)
+unsigned long ev5_arch_thread_pointer(const struct task_struct *task)
 {
-	return read_sysreg(tpidr_el0);
+	return task == current ? read_sysreg(tpidr_el0) : task->thread.uw.tp_value;
 }

@@ -28,6 +28,21 @@ static void unwind_to_caller(struct unwind_state *state, const struct ev5_hit *h
 		unwind_next_frame(state);
 }
 
+static bool push_frames(struct ev5_frames *frames, struct unwind_state *state)
+{
+	for (; !unwind_done(state); unwind_next_frame(state)) {
+		unsigned long address = unwind_get_return_address(state);
+
+		if (!address)
+			break;
+		if (unwind_get_entry_regs(state, NULL))
+			address = ev5_as_return_address(address);
+		if (!ev5_frames_push(frames, address))
+			return false;
+	}
+	return !unwind_error(state);
+}
+
 bool ev5_arch_walk_kernel_stack(struct ev5_frames *frames, const struct ev5_hit *hit)
 {
 	struct unwind_state state;
@@ -39,17 +54,18 @@ bool ev5_arch_walk_kernel_stack(struct ev5_frames *frames, const struct ev5_hit 
 		unwind_to_caller(&state, hit);
 	else
 		unwind_start(&state, current, hit->regs, NULL);
-	for (; !unwind_done(&state); unwind_next_frame(&state)) {
-		unsigned long address = unwind_get_return_address(&state);
+	return push_frames(frames, &state);
+}
 
-		if (!address)
-			break;
-		if (unwind_get_entry_regs(&state, NULL))
-			address = ev5_as_return_address(address);
-		if (!ev5_frames_push(frames, address))
-			return false;
-	}
-	return !unwind_error(&state);
+bool ev5_arch_walk_waiting_stack(struct ev5_frames *frames, struct task_struct *task)
+{
+	struct unwind_state state;
+	unsigned int depth;
+
+	unwind_start(&state, task, NULL, NULL);
+	for (depth = 0; depth < EV5_SCHEDULER_FRAMES; depth++)
+		unwind_next_frame(&state);
+	return push_frames(frames, &state);
 }
 
 /*
@@ -116,7 +132,7 @@ bool ev5_arch_ends_in_call(u64 code)
 }
 
 /* As of the last context switch, which is recent enough for a landmark. */
-unsigned long ev5_arch_thread_pointer(void)
+unsigned long ev5_arch_thread_pointer(const struct task_struct *task)
 {
-	return current->thread.fsbase;
+	return task->thread.fsbase;
 }

@@ -18,6 +18,7 @@ struct request {
 		struct ev5prof_drain drain;
 		struct ev5prof_ranges ranges;
 		struct ev5prof_rules rules;
+		struct ev5prof_waits waits;
 		struct ev5prof_emu_state state;
 		struct ev5prof_emu_rate rate;
 		struct ev5prof_emu_feed feed;
@@ -131,6 +132,8 @@ static void make_config(struct request *request)
 		config->flags |= EV5PROF_CONFIG_USER_STACK | EV5PROF_CONFIG_USER_RULES;
 	if (one_in(2))
 		config->flags |= EV5PROF_CONFIG_FOLLOW;
+	if (one_in(2) && !(config->flags & EV5PROF_CONFIG_TABLE))
+		config->flags |= EV5PROF_CONFIG_WALL;
 	config->max_depth = PICK(0, 1, 2, 8, 8, 32, 1024);
 	config->ring_bytes = 4096 << below(6);
 	config->watermark = PICK(0, 0, 1, below(config->ring_bytes));
@@ -213,6 +216,11 @@ static void make_rules(struct request *request)
 	}
 }
 
+static void make_waits(struct request *request)
+{
+	request->waits.age = PICK(0, 0, below(100 * MS));
+}
+
 static void make_state(struct request *request)
 {
 	request->state = (struct ev5prof_emu_state){
@@ -249,7 +257,7 @@ static const struct kind {
 	KIND(START, make_start), KIND(STOP, make_stop), KIND(CONFIGURE, make_config),
 	KIND(TARGET, make_target), KIND(ACCOUNT, make_account), KIND(PAUSE, make_pause),
 	KIND(DRAIN, make_drain), KIND(RANGES, make_ranges), KIND(RULES, make_rules),
-	KIND(EMU_READ, make_state),
+	KIND(WAITS, make_waits), KIND(EMU_READ, make_state),
 	KIND(EMU_WRITE, make_state), KIND(EMU_RATE, make_rate), KIND(EMU_FEED, make_feed),
 };
 

@@ -7,7 +7,7 @@
 #include "users.h"
 
 #define LENGTH(array)	(sizeof(array) / sizeof(*(array)))
-#define CALL_KINDS	16
+#define CALL_KINDS	17
 #define OUTPUT_BYTES	65536
 
 /* Shared by all processes, and added to atomically. */

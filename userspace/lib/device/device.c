@@ -246,6 +246,8 @@ int ev5_device_configure(struct ev5_device *device, struct ev5prof_config *confi
 		return ev5_fail("a %s's limit is %llu MiB per CPU",
 				config->ring_bytes > info->max_ring_bytes ? "ring" : "table",
 				info->max_ring_bytes >> 20);
+	if (config->flags & EV5PROF_CONFIG_WALL && !info->max_waiters)
+		return ev5_fail("the module that is loaded cannot sample waits: load the one of this version");
 	if (config->max_depth > info->max_depth)
 		return ev5_fail("the limit of a stack's depth is %u frames", info->max_depth);
 	if (config->stack_bytes > info->max_stack_bytes)
@@ -291,6 +293,13 @@ int ev5_device_drain(struct ev5_device *device, struct ev5prof_drain *drain)
 {
 	if (ioctl(device->fd, EV5PROF_IOC_DRAIN, drain))
 		return ev5_fail("cannot drain the table: %s", strerror(errno));
+	return 0;
+}
+
+int ev5_device_waits(struct ev5_device *device, struct ev5prof_waits *waits)
+{
+	if (ioctl(device->fd, EV5PROF_IOC_WAITS, waits))
+		return ev5_fail("cannot sample the threads that still wait: %s", strerror(errno));
 	return 0;
 }
 

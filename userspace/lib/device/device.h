@@ -31,6 +31,7 @@ int ev5_device_account(struct ev5_device *device, u32 source, u32 cpu,
 		       struct ev5prof_account *account);
 int ev5_device_pause(struct ev5_device *device, enum ev5prof_pause_state state);
 int ev5_device_drain(struct ev5_device *device, struct ev5prof_drain *drain);
+int ev5_device_waits(struct ev5_device *device, struct ev5prof_waits *waits);
 /* Adds or removes them. @counter_bytes gets the size of all counters. */
 int ev5_device_ranges(struct ev5_device *device, u32 flags, const struct ev5prof_range *ranges,
 		      size_t count, u64 *counter_bytes);

@@ -22,6 +22,8 @@ struct ev5_client {
 	struct ev5_calendar calendar;
 	/* When the table is drained at the latest. */
 	u64 table_due_ns;
+	/* When the threads that still wait are next looked at. */
+	u64 waits_due_ns;
 	/* Of the stack copies that wait for that, and how many more than at first may. */
 	u64 copy_bytes;
 	u64 copy_patience;

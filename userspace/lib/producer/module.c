@@ -22,7 +22,8 @@ static void describe_machine(struct ev5_client *client)
 	if (client->producer.aggregates)
 		ev5_profile_set_number(head, EV5_FACT_AGGREGATED, true);
 	if (!ev5_client_is_privileged(client))
-		ev5_profile_note(head, "without CAP_PERFMON, only the user's own processes are sampled, and only in user mode");
+		ev5_profile_note(head, "without CAP_PERFMON, only the user's own processes are sampled, and %s",
+				 ev5_is_wall(head) ? "time in the kernel goes to where they entered it" : "only in user mode");
 	if (client->producer.zoom.name)
 		ev5_profile_note(head, "zoomed in on %s; samples elsewhere count as outside the target",
 				 client->producer.zoom.name);
@@ -76,7 +77,7 @@ static int choose_sinks(struct ev5_client *client)
 	if (client->device.info.max_rule_bytes)
 		config->flags |= ((config->flags & EV5_STACK_FLAGS) == EV5_STACKS_AUTO ? EV5PROF_CONFIG_USER_RULES : 0) |
 				 (client->target.kind != EV5_TARGET_ALL ? EV5PROF_CONFIG_FOLLOW : 0);
-	if (producer->aggregates && !(config->flags & EV5_VALUES_FLAGS) &&
+	if (producer->aggregates && !(config->flags & (EV5_VALUES_FLAGS | EV5PROF_CONFIG_WALL)) &&
 	    (config->flags & EV5PROF_CONFIG_USER_RULES || !(config->flags & EV5PROF_CONFIG_USER_STACK)))
 		config->flags |= EV5PROF_CONFIG_TABLE;
 	else if (config->table_bytes)

@@ -5,6 +5,9 @@
 /* Room goes back to the module in steps, since unwinding a whole ring takes long. */
 #define RELEASE_BYTES	(128U << 10)
 #define POLL_NS		(25 * NS_PER_MS)
+#define WAITS_GAP_NS	NS_PER_S
+/* Only the end of a wait tells who ended it, but a recorder that is killed loses what it has not asked for. */
+#define WAIT_AGE_NS	(10 * NS_PER_S)
 
 static void hear_source(struct ev5_client *client, const struct ev5prof_source_record *record)
 {
@@ -120,9 +123,26 @@ static void follow_returned_cpus(struct ev5_client *client)
 	ev5_client_tell(client, EV5_CHANGE_FOUND, 0);
 }
 
-int ev5_client_give(struct ev5_producer *producer, bool all)
+/* Returns whether some did not fit into the rings. */
+static int ask_for_waits(struct ev5_client *client)
 {
-	struct ev5_client *client = ev5_client_of(producer);
+	struct ev5_producer *producer = &client->producer;
+	struct ev5prof_waits waits = { .age = producer->running ? WAIT_AGE_NS : 0 };
+
+	if (!(producer->config.flags & EV5PROF_CONFIG_WALL) || (producer->running && ev5_now() < client->waits_due_ns))
+		return false;
+	if (ev5_device_waits(&client->device, &waits))
+		return -1;
+	client->waits_due_ns = waits.more ? 0 : ev5_now() + WAITS_GAP_NS;
+	if (waits.unsampled)
+		ev5_producer_note(producer, "there were more than %llu threads, and the waits of the others are missing",
+				  client->device.info.max_waiters);
+	return !!waits.more;
+}
+
+static int give_round(struct ev5_client *client, bool all)
+{
+	struct ev5_producer *producer = &client->producer;
 	bool cpus_changed = give_notices(client), filling = false;
 	u64 now = ev5_now();
 
@@ -140,6 +160,20 @@ int ev5_client_give(struct ev5_producer *producer, bool all)
 	if (cpus_changed)
 		follow_returned_cpus(client);
 	return filling ? EV5_MORE_SOON : EV5_CAUGHT_UP;
+}
+
+int ev5_client_give(struct ev5_producer *producer, bool all)
+{
+	struct ev5_client *client = ev5_client_of(producer);
+	int more, supply;
+
+	do {
+		more = ask_for_waits(client);
+		if (more < 0)
+			return -1;
+		supply = give_round(client, all);
+	} while (more && !producer->running);
+	return more ? EV5_MORE_SOON : supply;
 }
 
 static int give_account(struct ev5_client *client, size_t index, u32 cpu)

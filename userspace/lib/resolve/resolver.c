@@ -48,6 +48,24 @@ static void take_sample(struct ev5_resolver *resolver, struct ev5_lane *lane, co
 		load_sample(resolver, &lane->run, node, thread, sample);
 }
 
+/* Its samples are spread over its time. A thread that waits is on no CPU. */
+static void take_spell(struct ev5_resolver *resolver, const struct ev5prof_sample *sample, const struct ev5prof_spell *spell)
+{
+	const struct ev5_producer *producer = resolver->producer;
+	struct ev5_lane *lane = ev5_lane_of(resolver, spell->state ? EV5PROF_NO_CPU : sample->header.cpu, producer->index_of[sample->source]);
+	u64 from = ev5_max(spell->from, producer->start_ns), step = (ev5_max(from, spell->until) - from) / spell->count;
+	u32 thread, node;
+
+	if (resolver->is_full)
+		return refuse(resolver, lane, spell->count);
+	node = ev5_stacks_add(&resolver->stacks, sample, &thread);
+	thread = ev5_spells_thread(&resolver->spells, resolver->profile, thread, spell);
+	if (producer->aggregates)
+		return ev5_resolver_count(resolver, lane, node, thread, sample->events, spell->count);
+	for (u64 i = 0; i < spell->count; i++)
+		ev5_run_add(resolver->writer, &lane->run, node, thread, sample->events, from - producer->start_ns + step / 2 + i * step);
+}
+
 /* The words of a bare sample that hold neither its time nor its PC. */
 struct likeness {
 	u64 header;
@@ -154,14 +172,21 @@ static void take_records(struct ev5_consumer *consumer, struct ev5_batch *batch)
 {
 	struct ev5_resolver *resolver = resolver_of(consumer);
 	const struct ev5prof_sample *next = batch->next;
+	bool has_spells = resolver->producer->config.flags & EV5PROF_CONFIG_WALL;
 
 	while ((const void *)next < batch->end && next->header.time < batch->until) {
 		const struct ev5prof_sample *sample = next;
+		const struct ev5prof_part *spell;
 		struct ev5_lane *lane;
 
 		next = (const void *)((const char *)sample + sample->header.size);
 		if (sample->header.type != EV5PROF_RECORD_SAMPLE) {
 			take_other(resolver, &sample->header);
+			continue;
+		}
+		spell = has_spells ? ev5_sample_part(sample, EV5PROF_PART_SPELL) : NULL;
+		if (spell) {
+			take_spell(resolver, sample, (const void *)spell->words);
 			continue;
 		}
 		lane = lane_for(resolver, &sample->header, sample->source);
@@ -238,6 +263,7 @@ static void forget_profile(struct ev5_resolver *resolver)
 	ev5_values_free(resolver->values);
 	resolver->values = NULL;
 	ev5_counts_free(&resolver->counts);
+	ev5_spells_free(&resolver->spells);
 	ev5_stacks_free(&resolver->stacks);
 }
 

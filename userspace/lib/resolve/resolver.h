@@ -6,6 +6,7 @@
 #include "profile/buckets.h"
 #include "profile/file.h"
 #include "resolve/counts.h"
+#include "resolve/spells.h"
 #include "resolve/values.h"
 
 /* One source on one CPU. */
@@ -37,6 +38,7 @@ struct ev5_resolver {
 	struct ev5_zoom *zoom;
 	struct ev5_values *values;
 	struct ev5_counts counts;
+	struct ev5_spells spells;
 	/* NULL unless the module unwinds. */
 	struct ev5_uploads *uploads;
 	/* A lane for each counter: first for the samples of no CPU, and then for each CPU. */

@@ -319,15 +319,19 @@ static inline u32 user_stack(struct ev5_stacks *stacks, struct ev5_process *proc
 	return descend(stacks, process, process->epoch, node, pc, kind);
 }
 
+/* Of the place in user mode. */
+static inline enum ev5_location_kind kind_of(const struct ev5prof_sample *sample)
+{
+	return sample->flags & EV5PROF_SAMPLE_SYSCALL ? EV5_AT_SYSCALL : EV5_AT_INSTRUCTION;
+}
+
 static __noinline u32 kernel_stack(struct ev5_stacks *stacks, struct ev5_process *process,
 				   const struct ev5prof_sample *sample)
 {
 	u32 node = 0;
 
 	if (sample->user_depth && process)
-		node = user_stack(stacks, process, sample, sample->frames[sample->kernel_depth],
-				  sample->flags & EV5PROF_SAMPLE_SYSCALL ? EV5_AT_SYSCALL :
-									   EV5_AT_INSTRUCTION);
+		node = user_stack(stacks, process, sample, sample->frames[sample->kernel_depth], kind_of(sample));
 	else if (sample->flags & EV5PROF_SAMPLE_USER_CUT)
 		node = cut_root(stacks);
 	if (sample->flags & EV5PROF_SAMPLE_KERNEL_CUT)
@@ -395,7 +399,7 @@ u32 ev5_stacks_add(struct ev5_stacks *stacks, const struct ev5prof_sample *sampl
 	*thread = task->row;
 	stacks->sample = sample;
 	if (sample->mode == EV5PROF_MODE_USER)
-		return user_stack(stacks, task->process, sample, sample->pc, EV5_AT_INSTRUCTION);
+		return user_stack(stacks, task->process, sample, sample->pc, kind_of(sample));
 	return kernel_stack(stacks, task->process, sample);
 }
 
