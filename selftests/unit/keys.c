@@ -49,12 +49,13 @@ static void keys_that_overlap_share_their_columns(void **state)
 /* Two functions at random, but for a stall that begins at @stall_ms. */
 static void make_stall(u64 stall_ms)
 {
-	u64 nodes[3];
+	static const char *const names[] = { "serve", "log", "stall" };
+	u64 nodes[COUNT_OF(names)];
 
 	begin("a", "one", 1);
 	program("/no/app", "aa");
 	for (u64 i = 0; i < COUNT_OF(nodes); i++)
-		nodes[i] = make_node(&maker, 0, 1, 16 * i, (const char *[]){ "serve", "log", "stall" }[i]);
+		nodes[i] = make_node(&maker, 0, 1, 16 * i, names[i]);
 	srand48(1);
 	for (u64 ms = 0; ms < RECORDING_MS; ms++)
 		make_samples(&maker, nodes[ms - stall_ms < STALL_MS ? 2 : lrand48() % 10 == 0], 1);

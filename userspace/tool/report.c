@@ -220,7 +220,7 @@ const struct command report_command = {
 	"  --by KEY            command, process, thread, cpu or cgroup; who ran it\n"
 	"  --by KEY            time, state or waker; the last two after 'record --wall'\n"
 	"  --by KEY,KEY...     a row for each combination of them\n"
-	"  --slice DURATION    of --by time (default: a round one that gives 40 to 100)\n"
+	"  --slice DURATION    of --by time (default: a round one, for up to about 100)\n"
 	"  --tree              the calls as a tree, from the outermost function down\n"
 	"  --inverted          the tree from the sampled functions up to their callers\n"
 	"  --fold PERCENT      in the tree, sum up the branches below this (default: 1)\n"

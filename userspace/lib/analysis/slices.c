@@ -102,8 +102,8 @@ void ev5_add_empty_slices(struct ev5_report *report)
 {
 	bool *has_row = ev5_alloc(report->slices.count + 1, sizeof(*has_row));
 
-	ev5_each(row, &report->rows)
-		has_row[row->slice] = true;
+	for (size_t row = 0; row < report->rows.count; row++)
+		has_row[report->rows.at[row].slice] = true;
 	for (u64 slice = 0; slice < report->slices.count; slice++)
 		if (!has_row[slice])
 			*ev5_push(&report->rows) = (struct ev5_row){ .slice = slice };
