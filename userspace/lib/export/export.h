@@ -18,6 +18,10 @@ int ev5_export_pprof_for_store(struct ev5_view *view, FILE *out);
  * no file at hand has go into @folder, an absolute path, unless that is NULL.
  */
 int ev5_export_perf(struct ev5_view *view, FILE *out, const char *folder);
+/* For these three the view must be loaded apart. They put its samples in order of time. */
+int ev5_export_script(struct ev5_view *view, FILE *out, bool json);
+int ev5_export_firefox(struct ev5_view *view, FILE *out);
+int ev5_export_firefox_gzipped(struct ev5_view *view, FILE *out);
 /* The view must be loaded apart, with its idle samples and no filter. It has no samples afterwards. */
 int ev5_export_archive(struct ev5_view *view, FILE *out, bool with_sources);
 
