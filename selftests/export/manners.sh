@@ -42,17 +42,19 @@ test_colour_is_for_a_terminal_that_wants_it() {
 }
 
 test_a_closed_pipe_ends_it_quietly() {
-	local handling status
+	local handling status command
 
 	use wide
 	for handling in - ''; do
-		(
-			# shellcheck disable=SC2064
-			trap "$handling" PIPE
-			status=0
-			ev5prof report "${INPUTS[@]}" 2>errors | head -n 1 >/dev/null || status=$?
-			same "$status $(cat errors)" '141 '
-		)
+		for command in report script; do
+			(
+				# shellcheck disable=SC2064
+				trap "$handling" PIPE
+				status=0
+				ev5prof $command "${INPUTS[@]}" 2>errors | head -n 1 >/dev/null || status=$?
+				same "$status $(cat errors)" '141 '
+			)
+		done
 	done
 	refuses 1 'cannot write the output: No space' sh -c 'ev5prof --version >/dev/full'
 }
@@ -71,12 +73,12 @@ test_binary_formats_stay_off_a_terminal() {
 	local format
 
 	cp "$PROFILES/first.data" ev5prof.data
-	for format in perf pprof gmon html; do
+	for format in perf pprof gmon html firefox; do
 		on_terminal 80 "ev5prof export -f $format -o -; echo status \$?" >screen
 		same "$(xargs <screen)" "ev5prof: $format is not for a terminal: name a file with -o status 2"
 		ev5prof export -f $format 2>/dev/null
 	done
-	same "$(echo ev5prof.[hp]* ./*.out perf.data)" 'ev5prof.html ev5prof.pb.gz ./gmon.out perf.data'
+	same "$(echo ev5prof.[hjp]* ./*.out perf.data)" 'ev5prof.html ev5prof.json.gz ev5prof.pb.gz ./gmon.out perf.data'
 }
 
 test_a_profile_is_never_overwritten() {
@@ -99,6 +101,8 @@ test_a_failed_export_leaves_the_old_file_and_nothing_else() {
 		refuses 1 'cannot write out/file: File too large' \
 			ev5prof export -f perf "${INPUTS[@]}" -o out/file
 	)
+	ln -s /dev/full full.json.gz
+	refuses 1 'cannot write .*: No space' ev5prof export "${INPUTS[@]}" -o full.json.gz
 	mkfifo stalled
 	ev5prof export -f html -i stalled -o out/file &
 	exec 3>stalled
@@ -122,7 +126,7 @@ test_no_export_is_more_open_than_its_profile() {
 
 	umask 022
 	install -m 600 "$PROFILES/crowd.data" ev5prof.data
-	for format in perf pprof html gmon folded; do
+	for format in perf pprof html gmon folded firefox; do
 		ev5prof export -f $format -o $format 2>/dev/null
 	done
 	ev5prof export -f folded >redirected 2>/dev/null

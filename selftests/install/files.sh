@@ -102,6 +102,9 @@ test_completion_follows_the_help() {
 	same "$(completed record --stacks '')" "auto fp dwarf"
 	same "$(completed report --by o)" object
 	same "$(completed export -f pp)" pprof
+	same "$(completed export -f f)" "folded firefox"
+	same "$(completed stat --c)" --cgroup
+	same "$(completed script --j)" --json
 	same "$(completed emu r)" "read rates replay run"
 	same "$(completed collector re)" "resume reset"
 	same "$(completed collector start --format '')" "ev5prof pprof"

@@ -19,7 +19,7 @@ SKIPPED=77
 
 ev5prof() {
 	case ${1:-} in
-	report | export | annotate | values | diff | archive) command ev5prof "$@" ;;
+	report | script | export | annotate | values | diff | archive) command ev5prof "$@" ;;
 	*) guest ev5prof "$@" ;;
 	esac
 }

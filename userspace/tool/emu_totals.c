@@ -3,7 +3,7 @@
 #include "alpha/parameters.h"
 #include "emu.h"
 #include "model/interval.h"
-#include "tool.h"
+#include "total_json.h"
 
 static struct ev5_words event_name(u32 event)
 {
@@ -15,15 +15,9 @@ static struct ev5_words source_name(u32 source)
 	return ev5_source_name(source, &(struct ev5prof_event){});
 }
 
-static void json_total(struct json_object *sources, const char *name, u32 event, const u64 *events)
+static void json_modelled(struct json_object *sources, const char *name, u32 event, const u64 *events)
 {
-	struct json_object *json = ev5_json_item(sources);
-
-	ev5_json_text(json, "source", name);
-	ev5_json_text(json, "event", event_name(event).text);
-	ev5_json_count(json, "events", events[event]);
-	ev5_json_flag(json, "modelled", true);
-	ev5_json_flag(json, "synthetic", false);
+	json_total(sources, name, &(struct ev5prof_event){ EV5PROF_EVENT_EV5, 0, event }, events[event], EV5_SOURCE_MODELLED);
 }
 
 /* Under each name by which it can be sampled. */
@@ -36,9 +30,9 @@ static void print_json(const u64 *events, u64 ns)
 	sources = ev5_json_array(json, "sources");
 	for (u32 source = 0; source < EV5PROF_TABLE_SOURCES; source++)
 		if (ev5_source_event(source))
-			json_total(sources, source_name(source).text, ev5_source_event(source), events);
+			json_modelled(sources, source_name(source).text, ev5_source_event(source), events);
 	for (u32 event = 1; event < EV5PROF_EV5_EVENTS; event++)
-		json_total(sources, event_name(event).text, event, events);
+		json_modelled(sources, event_name(event).text, event, events);
 	ev5_json_print(stderr, json);
 }
 

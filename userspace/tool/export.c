@@ -7,9 +7,13 @@
 #include "export/gmon.h"
 #include "tool.h"
 
-enum format { FOLDED, PPROF, PERF, GMON, HTML, FORMATS, FITTING_PPROF = FORMATS };
+#define FIREFOX_READER	"at https://profiler.firefox.com, load"
 
-static const char *const names[] = { "folded", "pprof", "perf", "gmon", "html", [FITTING_PPROF] = "pprof" };
+enum format { FOLDED, PPROF, PERF, GMON, HTML, FIREFOX, FORMATS, FITTING_PPROF = FORMATS, GZIPPED_FIREFOX };
+
+static const char *const names[] = {
+	"folded", "pprof", "perf", "gmon", "html", "firefox", [FITTING_PPROF] = "pprof", [GZIPPED_FIREFOX] = "firefox",
+};
 
 static const struct {
 	int (*write)(struct ev5_view *view, FILE *out);
@@ -25,6 +29,8 @@ static const struct {
 	[PERF] = { NULL, "perf.data", "perf report -i", .is_secret = true },
 	[GMON] = { NULL, "gmon.out", "gprof PROGRAM" },
 	[HTML] = { ev5_export_html, "ev5prof.html", "xdg-open" },
+	[FIREFOX] = { ev5_export_firefox, NULL, FIREFOX_READER },
+	[GZIPPED_FIREFOX] = { ev5_export_firefox_gzipped, "ev5prof.json.gz", FIREFOX_READER },
 };
 
 static int write_perf(struct ev5_view *view, const struct output *output)
@@ -97,13 +103,20 @@ static int export(enum format format, const char *path, const struct ev5_view_op
 static const char *format_of_name(const char *path)
 {
 	static const char *const patterns[FORMATS] = {
-		"*.folded", "*.@(pb.gz|pprof)", "?(*/)perf.data", "?(*/)gmon.out", "*.htm?(l)",
+		"*.folded", "*.@(pb.gz|pprof)", "?(*/)perf.data", "?(*/)gmon.out", "*.htm?(l)", "*.json?(.gz)",
 	};
 
 	for (enum format format = 0; path && format < FORMATS; format++)
 		if (!fnmatch(patterns[format], path, FNM_EXTMATCH | FNM_CASEFOLD))
 			return names[format];
 	return NULL;
+}
+
+static enum format variant_of(enum format format, const char *path, bool fits)
+{
+	if (format == FIREFOX && (!path || !fnmatch("*.gz", path, FNM_CASEFOLD)))
+		return GZIPPED_FIREFOX;
+	return fits ? FITTING_PPROF : format;
 }
 
 static int run(int argc, char **argv)
@@ -137,17 +150,17 @@ static int run(int argc, char **argv)
 	take_inputs(&wanted, argc, argv);
 	name = name ?: format_of_name(path);
 	if (!name)
-		return ev5_misuse("name a format: -f folded, pprof, perf, gmon or html");
+		return ev5_misuse("name a format: -f folded, pprof, perf, gmon, html or firefox");
 	format = parse_choice(name, "-f", names, FORMATS);
 	if (fits && format >= 0 && format != PPROF)
 		return ev5_misuse("--fit goes with -f pprof");
 	if (wanted.for_optimiser && format >= 0 && format != PERF)
 		return ev5_misuse("--pgo goes with -f perf");
-	wanted.loading.apart = format == PERF;
+	wanted.loading.apart = format == PERF || format == HTML || format == FIREFOX;
 	wanted.loading.ignore_cpus = format != PERF;
 	/* perf finds inlined functions itself. */
 	wanted.inline_functions &= format != PERF;
-	return format < 0 ? -1 : export(fits ? FITTING_PPROF : format, path, &wanted);
+	return format < 0 ? -1 : export(variant_of(format, path, fits), path, &wanted);
 }
 
 const struct command export_command = {
@@ -158,6 +171,8 @@ const struct command export_command = {
 	"  -f perf             for perf report, script and annotate (perf.data)\n"
 	"  -f gmon             for gprof (gmon.out)\n"
 	"  -f html             one page with a flame graph and a table (ev5prof.html)\n"
+	"  -f firefox          for the Firefox Profiler (ev5prof.json.gz); compressed only\n"
+	"                      if its name ends in .gz\n"
 	"  -o FILE             another file, or - for standard output; an ending such as\n"
 	"                      .html stands for -f\n"
 	"  --fit               with pprof: merge samples until the stores' limits are kept\n"

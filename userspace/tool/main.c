@@ -3,8 +3,8 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "commands.h"
 #include "terminal.h"
-#include "tool.h"
 
 #define EXIT_MISUSE	2
 /* As a shell reports an end by SIGPIPE. */
@@ -12,9 +12,9 @@
 #define MAX_OPTIONS	48
 
 static const struct command *const commands[] = {
-	&record_command, &report_command, &annotate_command, &values_command, &diff_command,
-	&export_command, &archive_command, &top_command, &collector_command, &list_command, &query_command,
-	&set_command, &start_command, &stop_command, &status_command, &dump_command, &check_command, &emu_command,
+	&record_command, &stat_command, &report_command, &annotate_command, &values_command, &diff_command,
+	&script_command, &export_command, &archive_command, &top_command, &collector_command, &list_command,
+	&query_command, &set_command, &start_command, &stop_command, &status_command, &dump_command, &check_command, &emu_command,
 };
 
 static const struct command *current;
@@ -117,8 +117,8 @@ static int dispatch(int argc, char **argv)
 		ev5_nearest_try(&nearest, current->name);
 		if (strcmp(argv[0], current->name) != 0)
 			continue;
-		/* A recording does this itself, once its command has been spawned. */
-		if (current != &record_command)
+		/* These two do it themselves, once their command has been spawned. */
+		if (current != &record_command && current != &stat_command)
 			allow_many_files();
 		return current->run(argc, argv);
 	}

@@ -92,15 +92,16 @@ static bool is_input(const char *path, const struct ev5_names *inputs)
 	return false;
 }
 
+/* @inputs is NULL for a file that is not made from profiles. */
 int output_open(struct output *output, const char *path, const struct ev5_names *inputs, bool is_secret)
 {
-	mode_t mode = is_secret ? PRIVATE : output_mode(inputs->at, inputs->count);
+	mode_t mode = is_secret ? PRIVATE : inputs ? output_mode(inputs->at, inputs->count) : DEFFILEMODE;
 
 	*output = (struct output){ .file = stdout };
 	if (!path)
 		return 0;
 	if (strcmp(path, "-") != 0) {
-		if (kind_of_profile(path) == OWN_PROFILE || is_input(path, inputs))
+		if (kind_of_profile(path) == OWN_PROFILE || (inputs && is_input(path, inputs)))
 			return ev5_fail("%s is a profile itself: choose another name with -o", path);
 		if (ev5_draft_open(&output->draft, path))
 			return ev5_blame(EV5_BAD_OUTPUT, "");

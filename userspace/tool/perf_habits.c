@@ -3,7 +3,7 @@
 #include "tool.h"
 
 #define RECORDERS	"record top collector"
-#define READERS		"report annotate values diff export"
+#define READERS		"report annotate values diff script export"
 
 /* The lists are of words, with a space between each two. */
 static const struct {
@@ -11,8 +11,6 @@ static const struct {
 	const char *typed;
 	const char *advice;
 } habits[] = {
-	{ "ev5prof", "script", "for stacks as text use 'ev5prof export -f folded', or 'ev5prof export -f perf' and then perf's" },
-	{ "ev5prof", "stat", "'ev5prof record -s A,B' and then 'ev5prof report' give each source's events" },
 	{ "ev5prof", "evlist", "'ev5prof report' begins with the sources" },
 	{ "ev5prof", "flamegraph", "use 'ev5prof export -f html'" },
 	{ RECORDERS, "-G", "write --cgroup DIR" },
@@ -26,6 +24,16 @@ static const struct {
 	{ RECORDERS, "-D --delay", "leave out the start afterwards, as with 'report --time 2s-'" },
 	{ RECORDERS, "-I --intr-regs --user-regs", "--values keeps the values of operands" },
 	{ RECORDERS, "--max-stack", "write --max-depth N" },
+	{ "stat", "-G", "write --cgroup DIR" },
+	{ "stat", "-x --field-separator -j --json-output", "write --json" },
+	{ "stat", "--detailed", "name the sources, as in -s dcache-misses,perf:L1-dcache-loads" },
+	{ "stat", "-n --null", "write -s time" },
+	{ "stat", "-i --no-inherit", "children are always counted" },
+	{ "stat", "-B --big-num --no-big-num --scale --no-scale", "--json has bare numbers, both as counted and as scaled" },
+	{ "stat", "-I --interval-print", "there is one total for a run; 'ev5prof record' and 'report --by time' show its course" },
+	{ "stat", "-A --no-aggr --per-core --per-socket --per-thread", "choose with -C or -t; 'ev5prof record' and 'report --by' divide samples" },
+	{ "stat", "--timeout", "write -d DURATION" },
+	{ "stat", "--append --log-fd", "write -o - and redirect standard output" },
 	{ "top", "-K --hide_kernel_symbols", "write --user" },
 	{ "top", "-U --hide_user_symbols", "write --kernel" },
 	{ "top", "-E --entries", "write -n N" },
@@ -34,6 +42,10 @@ static const struct {
 	{ "report", "-S --symbols", "write --symbol NAME" },
 	{ "report", "--percent-limit", "write -n N" },
 	{ "report", "--show-nr-samples --header --header-only", "leave it out, as the header and the counts are always shown" },
+	{ "script", "-F --fields -G --hide-call-graph --max-stack", "choose fields from --json, as with jq" },
+	{ "script", "--header --header-only", "'ev5prof report' begins with the header" },
+	{ "script", "--ns --reltime", "times count from the start, and are kept to the microsecond" },
+	{ "script", "-g --gen-script --script", "have a program read the lines of --json" },
 	{ "annotate", "-S --symbol", "write 'ev5prof annotate SYMBOL'" },
 	{ READERS, "-c --comm --comms -p", "write --process PID|NAME" },
 	{ READERS, "-t", "write --thread TID|NAME" },

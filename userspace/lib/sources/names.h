@@ -31,6 +31,10 @@ int ev5_parse_source(const char *text, struct ev5_spec *spec);
 int ev5_parse_spec(const char *text, struct ev5_spec *spec);
 /* Several with commas between them, each with or without modifiers. Appends to @specs. */
 int ev5_parse_specs(const char *text, struct ev5_spec specs[EV5PROF_COUNTERS], size_t *count);
+/* The same for up to @most, which need not fit on the counters. */
+int ev5_parse_spec_list(const char *text, struct ev5_spec *specs, size_t *count, size_t most);
+/* For those that were typed behind one of perf's options, where a name may mean another event. */
+void ev5_read_as_perf(struct ev5_spec *specs, size_t count);
 /* These two give @spec its interval. A frequency, or "max", is only for a clock. */
 int ev5_parse_request(const char *text, struct ev5_spec *spec);
 int ev5_parse_frequency(const char *text, struct ev5_spec *spec);

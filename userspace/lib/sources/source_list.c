@@ -61,7 +61,7 @@ static bool continues_number(const char *item, size_t length)
 	       isdigit((u8)item[length + 1]) && strncasecmp(item + length + 2, "issue", strlen("issue")) != 0;
 }
 
-int ev5_parse_specs(const char *text, struct ev5_spec specs[EV5PROF_COUNTERS], size_t *count)
+int ev5_parse_spec_list(const char *text, struct ev5_spec *specs, size_t *count, size_t most)
 {
 	size_t length;
 
@@ -73,11 +73,28 @@ int ev5_parse_specs(const char *text, struct ev5_spec specs[EV5PROF_COUNTERS], s
 		if (continues_number(next, length))
 			return ev5_misuse("the comma in '%s' is ambiguous, as it also parts sources: write 1000000, 1M or 1.5ms",
 					  text);
-		if (*count == EV5PROF_COUNTERS)
-			return ev5_misuse("there are three counters, so there can be three sources at most");
+		if (*count == most)
+			return most == EV5PROF_COUNTERS ? ev5_misuse("there are three counters, so there can be three sources at most") :
+							  ev5_misuse("there can be %zu sources at most", most);
 		if (parse_item(next, length, &specs[(*count)++]))
 			return -1;
 		if (!next[length])
 			return 0;
+	}
+}
+
+int ev5_parse_specs(const char *text, struct ev5_spec specs[EV5PROF_COUNTERS], size_t *count)
+{
+	return ev5_parse_spec_list(text, specs, count, EV5PROF_COUNTERS);
+}
+
+/* To perf, cache-misses is an event that works, and not the source that NT never had. */
+void ev5_read_as_perf(struct ev5_spec *specs, size_t count)
+{
+	for (struct ev5_spec *spec = specs; spec < specs + count; spec++) {
+		if (spec->source != EV5PROF_CACHE_MISSES)
+			continue;
+		spec->source = EV5PROF_NONE;
+		ev5_parse_perf_event("cache-misses", &spec->event);
 	}
 }

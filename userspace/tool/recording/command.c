@@ -97,6 +97,15 @@ static u64 in_ns(struct timeval time)
 	return time.tv_sec * NS_PER_S + time.tv_usec * NS_PER_US;
 }
 
+static void add_usage(struct ev5_command *command, const struct rusage *usage)
+{
+	command->cpu_ns += in_ns(usage->ru_utime) + in_ns(usage->ru_stime);
+	command->user_ns += in_ns(usage->ru_utime);
+	command->minor_faults += usage->ru_minflt;
+	command->major_faults += usage->ru_majflt;
+	command->switches += usage->ru_nvcsw + usage->ru_nivcsw;
+}
+
 static void take_status(struct ev5_command *command, int status)
 {
 	command->stopped = WIFSTOPPED(status);
@@ -114,7 +123,7 @@ void ev5_command_reap(struct ev5_command *command)
 
 	for (pid_t pid; (pid = wait4(-1, &status, WNOHANG | WUNTRACED | WCONTINUED, &usage)) > 0;) {
 		if ((WIFEXITED(status) || WIFSIGNALED(status)) && !is_stranger(command, pid))
-			command->cpu_ns += in_ns(usage.ru_utime) + in_ns(usage.ru_stime);
+			add_usage(command, &usage);
 		if (pid == command->pid)
 			take_status(command, status);
 	}

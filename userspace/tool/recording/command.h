@@ -22,8 +22,12 @@ struct ev5_command {
 	/* Once it has ended: its status as a shell gives it, and the signal that killed it or zero. */
 	int status;
 	int killed_by;
-	/* Of the command and of its descendants that have ended. */
+	/* Of the command and of its descendants that have ended. @user_ns is a part of @cpu_ns. */
 	u64 cpu_ns;
+	u64 user_ns;
+	u64 minor_faults;
+	u64 major_faults;
+	u64 switches;
 	/* The ids of our children that are not its descendants, with spaces around each. */
 	char *strangers;
 };
