@@ -115,7 +115,7 @@ static u64 *frame_slot(struct ev5_row_finder *finder, struct ev5_view_frame fram
 	return &finder->functions.at[frame.function];
 }
 
-u64 *ev5_row_finder_slot(struct ev5_row_finder *finder, struct ev5_view_frame frame)
+u64 *ev5_row_finder_search(struct ev5_row_finder *finder, struct ev5_view_frame frame)
 {
 	u64 *slot;
 

@@ -3,7 +3,7 @@
 #ifndef EV5_KEYS_H
 #define EV5_KEYS_H
 
-#include "base/map.h"
+#include "analysis/view.h"
 
 enum ev5_grouping {
 	/* These four are of a frame of a sample's stack, and the others of the sample. */
@@ -28,8 +28,6 @@ enum ev5_grouping {
 #define EV5_FRAME_KEYS		(EV5_FUNCTION_KEYS | EV5_KEY(OBJECT))
 
 struct ev5_report;
-struct ev5_bucket;
-struct ev5_view_frame;
 
 /* Finds the row of a frame of a sample. Valid with @report set. */
 struct ev5_row_finder {
@@ -51,8 +49,16 @@ extern const char *const ev5_grouping_names[EV5_GROUPINGS];
 
 /* Due before the frames of each sample. */
 void ev5_row_finder_begin(struct ev5_row_finder *finder, const struct ev5_bucket *bucket);
-/* Where the row's index plus one is kept; the caller sets one that is zero. */
-u64 *ev5_row_finder_slot(struct ev5_row_finder *finder, struct ev5_view_frame frame);
+/* The part of ev5_row_finder_slot() that is not for a plain report's known functions. */
+u64 *ev5_row_finder_search(struct ev5_row_finder *finder, struct ev5_view_frame frame);
 void ev5_row_finder_free(struct ev5_row_finder *finder);
+
+/* Where the row's index plus one is kept; the caller sets one that is zero. */
+static inline u64 *ev5_row_finder_slot(struct ev5_row_finder *finder, struct ev5_view_frame frame)
+{
+	if (!finder->group && frame.function < finder->functions.capacity)
+		return &finder->functions.at[frame.function];
+	return ev5_row_finder_search(finder, frame);
+}
 
 #endif

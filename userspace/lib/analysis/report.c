@@ -58,21 +58,24 @@ double ev5_ratio(const struct ev5_report *report, const struct ev5_row *row)
 	return divisor ? (double)dividend / (double)divisor : NAN;
 }
 
-static u32 row_for(struct builder *builder, const struct ev5_bucket *bucket,
-		   struct ev5_view_frame frame)
+/* Returns how many there are then. */
+static size_t add_row(struct ev5_report *report, const struct ev5_bucket *bucket, struct ev5_view_frame frame)
 {
-	struct ev5_report *report = builder->report;
+	*ev5_push(&report->rows) = (struct ev5_row){
+		.frame = frame,
+		.thread = bucket->thread,
+		.cpu = bucket->cpu,
+		.slice = ev5_slice_of(&report->slices, bucket->ns),
+	};
+	return report->rows.count;
+}
+
+static inline u32 row_for(struct builder *builder, const struct ev5_bucket *bucket, struct ev5_view_frame frame)
+{
 	u64 *slot = ev5_row_finder_slot(&builder->finder, frame);
 
-	if (!*slot) {
-		*ev5_push(&report->rows) = (struct ev5_row){
-			.frame = frame,
-			.thread = bucket->thread,
-			.cpu = bucket->cpu,
-			.slice = ev5_slice_of(&report->slices, bucket->ns),
-		};
-		*slot = report->rows.count;
-	}
+	if (!*slot)
+		*slot = add_row(builder->report, bucket, frame);
 	return *slot - 1;
 }
 
