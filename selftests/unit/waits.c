@@ -65,11 +65,12 @@ static void the_sleep_comes_first_and_its_holders_are_named(void **state)
 }
 
 /* The holder idles for far longer than it holds anything, and a second thread only passes the wait on. */
-static void make_chain(void)
+static void make_chain(bool is_aggregated)
 {
 	u64 *workers = server.workers;
 
 	begin_wall("a");
+	set_fact(EV5_FACT_AGGREGATED, is_aggregated);
 	spend(workers[0], EV5PROF_ASLEEP, 0, server.pool, 0, 200);
 	spend(workers[0], EV5PROF_RUNNING, 0, server.parse, 200, 50);
 	spend(workers[1], EV5PROF_ASLEEP, workers[0], server.lock, 200, 50);
@@ -79,13 +80,37 @@ static void make_chain(void)
 
 static void a_wait_is_put_down_to_what_was_done_meanwhile(void **state)
 {
-	make_chain();
+	make_chain(false);
 	report_shaped(PLAIN, FILES("a"));
 	assert_says("by worker-0 (10), running in parse < handle");
 	assert_at("/held_up/samples", "100");
 	*ev5_push(&options.threads) = "worker-2";
 	report_shaped(PLAIN, FILES("a"));
 	assert_says("worker-1 (11)  100% asleep in join < main  100% waiting for worker-0 (10), running in parse < handle\n");
+	make_chain(true);
+	report_shaped(PLAIN, FILES("a"));
+	assert_at("/wakers/0/wait/symbol", "mutex_lock");
+	assert_at("/wakers/0/cause", "null");
+	assert_says("without times, it is not known");
+}
+
+static void work_in_many_functions_outweighs_one_short_sleep(void **state)
+{
+	u64 *workers = server.workers, sleep;
+
+	begin_wall("a");
+	for (u64 i = 0; i < 8; i++)
+		spend(workers[0], EV5PROF_RUNNING, 0, make_node(&maker, 0, server.app, 0x100 + 16 * i, ev5_words("f%llu", i).text), 10 * i, 10);
+	/* As in a static program. */
+	sleep = make_node(&maker, make_node(&maker, server.worker, server.app, 0x200, "usleep"), server.app, 0x210, "clock_nanosleep");
+	spend(workers[0], EV5PROF_ASLEEP, 0, sleep, 80, 20);
+	spend(workers[1], EV5PROF_ASLEEP, workers[0], server.lock, 0, 100);
+	make_close(&maker);
+	report_shaped(PLAIN, FILES("a"));
+	assert_says("80% running, most often in f");
+	assert_says("100% asleep in usleep < worker\n");
+	assert_near("/wakers/0/cause/percent", 10);
+	assert_near("/held_up/state_percent", 40);
 }
 
 static void rings_and_strangers_explain_nothing(void **state)
@@ -197,4 +222,5 @@ static void elapsed_time_is_not_judged_by_cpu_time(void **state)
 RUN_TESTS(IN_FOLDER(a_comparison_tells_running_from_waiting), IN_FOLDER(elapsed_time_is_not_judged_by_cpu_time),
 	  IN_FOLDER(the_header_is_of_elapsed_time), IN_FOLDER(every_grouping_tells_running_from_waiting),
 	  IN_FOLDER(the_sleep_comes_first_and_its_holders_are_named), IN_FOLDER(a_wait_is_put_down_to_what_was_done_meanwhile),
+	  IN_FOLDER(work_in_many_functions_outweighs_one_short_sleep),
 	  IN_FOLDER(rings_and_strangers_explain_nothing), IN_FOLDER(a_command_that_mostly_waited_is_pointed_to_wall))

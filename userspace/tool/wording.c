@@ -34,7 +34,7 @@ static const struct {
 	[EV5_NO_STACKS] = { ": record it with -g or --stacks dwarf" },
 	[EV5_NO_CGROUPS] = { ": record it with --all-cgroups" },
 	[EV5_NO_WAITS] = { ": record it with --wall" },
-	[EV5_MOSTLY_WAITED] = { "; 'ev5prof record --wall -g' shows where, and for whom" },
+	[EV5_MOSTLY_WAITED] = { "; 'ev5prof record --wall' shows where, and for whom" },
 	[EV5_IDLE_THREADS] = { "; --busy leaves such threads out" },
 	[EV5_NO_TIMES] = { ": record it with 'ev5prof record', and without --aggregate or --zoom" },
 	[EV5_TOO_MANY_SLICES] = { ": give a longer --slice, or choose a part with --time" },

@@ -178,7 +178,7 @@ static void put_waker(const struct labels *labels, const struct ev5_row *row)
 static void put_cpu(const struct labels *labels, const struct ev5_row *row)
 {
 	if (row->cpu == EV5PROF_NO_CPU)
-		put_text(labels, "cpu", labels->grid ? "any" : NULL);
+		put_text(labels, "cpu", !labels->grid ? NULL : thread_of(labels, row)->state ? "none" : "any");
 	else
 		put_number(labels, "cpu", row->cpu);
 }

@@ -3,6 +3,8 @@
  * Each sample of a wait is put down to what its waker did at that moment. What the waker mostly did in the whole
  * recording would mislead: a worker that holds a lock now and then is mostly idle, or waits for that lock itself.
  */
+#include <fnmatch.h>
+
 #include "analysis/facts.h"
 #include "analysis/threads.h"
 #include "analysis/wakers.h"
@@ -10,6 +12,8 @@
 /* A thread that has no sample within this many intervals was not being recorded. */
 #define NEAR_INTERVALS	2
 #define UNEXPLAINED	UINT32_MAX
+/* The C library's functions that wait by calling another, for a static program, in which no file tells them. */
+#define LIBC_NAMES	"@(_*|pthread_*|sem_*|?(nano|u)sleep)"
 
 /* A sample of a thread that has woken others. */
 struct moment {
@@ -115,22 +119,26 @@ static const struct ev5_location *location_at(const struct ev5_view *view, size_
 	return ev5_location_at(&view->profile, view->stack.at[depth].location);
 }
 
+static bool is_called_within_library(const struct ev5_view *view, size_t depth)
+{
+	const struct ev5_function *caller = &view->functions.at[view->stack.at[depth + 1].function];
+
+	return location_at(view, depth + 1)->object == location_at(view, depth)->object &&
+	       (strstr(ev5_text(&view->profile, caller->object_name), ".so") || !fnmatch(LIBC_NAMES, caller->name, FNM_EXTMATCH));
+}
+
 /* A program knows a sleep by the function that it called, and not by those of the kernel and the library below that. */
 static size_t depth_of_call(const struct ev5_view *view)
 {
-	size_t last = view->stack.count - 1, first = 0, depth;
-	const struct ev5_function *function;
+	size_t last = view->stack.count - 1, first = 0;
 
 	while (first < last && location_at(view, first)->mode == EV5PROF_MODE_KERNEL)
 		first++;
 	if (location_at(view, first)->mode == EV5PROF_MODE_KERNEL)
 		return 0;
-	for (depth = first; depth < last; depth++) {
-		function = &view->functions.at[view->stack.at[depth].function];
-		if (location_at(view, depth + 1)->object != location_at(view, depth)->object ||
-		    (!strstr(ev5_text(&view->profile, function->object_name), ".so") && *function->name != '_'))
+	for (size_t depth = first; depth < last; depth++)
+		if (!is_called_within_library(view, depth))
 			return depth;
-	}
 	return first;
 }
 
@@ -151,11 +159,11 @@ static struct ev5_activity activity_of(struct search *search, const struct ev5_b
 	return (struct ev5_activity){ state, (*place >> 32) - 1, (u32)*place };
 }
 
-/* Puts @wait down to what @doer did, in the sum that @owner names, and keeps the greatest of those in @greatest. */
+/* Puts @wait down to what @doer did, in the sum that @owner names, and keeps the greatest sums in @activities. */
 static void put_down(struct search *search, const struct ev5_bucket *wait, const struct ev5_bucket *doer, u64 owner,
-		     struct ev5_activity *greatest)
+		     struct ev5_activities *activities)
 {
-	struct ev5_activity kind = activity_of(search, doer), *activity;
+	struct ev5_activity kind = activity_of(search, doer), *activity, *greatest = &activities->states[kind.state];
 	u64 *id = ev5_map_at(&search->activity_ids, owner * EV5_VIEW_STATES + kind.state, (u64)kind.function << 32 | kind.caller), *part;
 
 	if (!*id) {
@@ -171,6 +179,8 @@ static void put_down(struct search *search, const struct ev5_bucket *wait, const
 		activity->thread = doer->thread;
 		activity->thread_events = *part - 1;
 	}
+	ev5_share_add(&greatest->in_state, wait);
+	activity->in_state = greatest->in_state;
 	if (activity->share.events >= greatest->share.events)
 		*greatest = *activity;
 }
@@ -196,12 +206,11 @@ static void count_wait(struct search *search, const struct ev5_bucket *wait)
 	u64 owner = (u64)waker_of(search, wait) * ROLES;
 
 	ev5_share_add(&waker->share, wait);
-	put_down(search, wait, wait, owner + WAIT, &waker->wait);
+	put_down(search, wait, wait, owner + WAIT, &waker->waits);
 	if (!cause)
 		return;
-	ev5_share_add(&waker->explained, wait);
-	put_down(search, wait, cause, owner + CAUSE, &waker->cause);
-	put_down(search, wait, cause, CAUSE_OF_ALL, &search->wakers->cause);
+	put_down(search, wait, cause, owner + CAUSE, &waker->causes);
+	put_down(search, wait, cause, CAUSE_OF_ALL, &search->wakers->causes);
 }
 
 static int compare_wakers(const void *left, const void *right)
@@ -218,7 +227,10 @@ void ev5_wakers_find(struct ev5_wakers *wakers, struct ev5_view *view)
 
 	*wakers = (struct ev5_wakers){ view };
 	search.histories = ev5_alloc(rows, sizeof(*search.histories));
-	list_moments(&search);
+	if (ev5_profile_fact(&view->profile, EV5_FACT_AGGREGATED)->number)
+		ev5_profile_note(&view->profile, "without times, it is not known what a waker did while others waited for it");
+	else
+		list_moments(&search);
 	ev5_each(bucket, &view->profile.buckets) {
 		ev5_progress("following waits", bucket - view->profile.buckets.at, view->profile.buckets.count);
 		if (bucket->source == view->source && ev5_view_state(view, bucket))
@@ -235,6 +247,16 @@ void ev5_wakers_find(struct ev5_wakers *wakers, struct ev5_view *view)
 	ev5_map_free(&search.places);
 	ev5_map_free(&search.activity_ids);
 	ev5_map_free(&search.parts);
+}
+
+const struct ev5_activity *ev5_main_activity(const struct ev5_activities *activities)
+{
+	const struct ev5_activity *most = activities->states;
+
+	for (size_t state = 1; state < EV5_VIEW_STATES; state++)
+		if (activities->states[state].in_state.events > most->in_state.events)
+			most = &activities->states[state];
+	return most;
 }
 
 void ev5_wakers_free(struct ev5_wakers *wakers)

@@ -16,22 +16,27 @@ struct ev5_activity {
 	/* A function plus one, or zero. */
 	u32 caller;
 	struct ev5_share share;
+	/* What is put down to its state, in this place or any other. */
+	struct ev5_share in_state;
 	/* How many threads did it; and a row of the one that has most of @share, with its part. */
 	size_t threads;
 	u32 thread;
 	u64 thread_events;
 };
 
+/* The greatest activity in each state. */
+struct ev5_activities {
+	struct ev5_activity states[EV5_VIEW_STATES];
+};
+
 struct ev5_waker {
 	/* Zero for the waits that no known thread ended. */
 	u32 thread;
 	struct ev5_share share;
-	/* Where its waiters mostly were. */
-	struct ev5_activity wait;
-	/* What it mostly did meanwhile. For the moments in which it waited in turn, that is what its own waker did, and so on. */
-	struct ev5_activity cause;
-	/* The part of @share for which any cause was found. */
-	struct ev5_share explained;
+	/* Where its waiters were. */
+	struct ev5_activities waits;
+	/* What it did meanwhile. For the moments in which it waited in turn, that is what its own waker did, and so on. */
+	struct ev5_activities causes;
 };
 
 /* Zeroed, it prints nothing. */
@@ -40,13 +45,16 @@ struct ev5_wakers {
 	/* The known ones, those with the longest waits first. */
 	DECLARE_ARRAY(struct ev5_waker) known;
 	struct ev5_waker unknown;
-	/* The greatest cause over all of them. */
-	struct ev5_activity cause;
+	/* Over all of them. */
+	struct ev5_activities causes;
 };
 
 /* The view must be loaded apart, and with its threads. */
 void ev5_wakers_find(struct ev5_wakers *wakers, struct ev5_view *view);
 void ev5_wakers_free(struct ev5_wakers *wakers);
+
+/* That of the state which has most, since work is spread over many functions and would lose to any sleep. */
+const struct ev5_activity *ev5_main_activity(const struct ev5_activities *activities);
 
 /* A line for the header. */
 void ev5_wakers_print_cause(const struct ev5_wakers *wakers, FILE *out);
