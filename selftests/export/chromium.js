@@ -13,6 +13,13 @@ const FLAGS = [
 	"--host-resolver-rules=MAP * ~NOTFOUND", ...process.getuid() === 0 ? ["--no-sandbox"] : [],
 ];
 
+/** The browser acts on a key only if it has its code. */
+const KEY_CODES = {
+	Backspace: 8, Tab: 9, Enter: 13, Escape: 27, " ": 32, PageUp: 33, PageDown: 34, End: 35,
+	Home: 36, ArrowLeft: 37, ArrowUp: 38, ArrowRight: 39, ArrowDown: 40,
+};
+const MODIFIERS = { Alt: 1, Ctrl: 2, Shift: 8 };
+
 class Chromium extends EventEmitter {
 	constructor() {
 		super();
@@ -64,8 +71,14 @@ class Chromium extends EventEmitter {
 			await this.send(`${domain}.enable`);
 	}
 
-	/** @param {string} path @param {{width: number, height: number, scheme: string}} screen */
-	async open(path, { width = 1280, height = 860, scheme = "light" } = {}) {
+	/**
+	 * @param {string} path
+	 * @param {{width: number, height: number, scheme: string, hash: string}} screen
+	 */
+	async open(path, { width = 1280, height = 860, scheme = "light", hash = "" } = {}) {
+		/* A change of the hash alone would load nothing. */
+		if (hash)
+			await this.load("Page.navigate", { url: "about:blank" });
 		await this.send("Emulation.setDeviceMetricsOverride",
 			{ width, height, deviceScaleFactor: 1, mobile: false });
 		await this.send("Emulation.setEmulatedMedia",
@@ -73,14 +86,19 @@ class Chromium extends EventEmitter {
 		this.url = pathToFileURL(path).href;
 		this.requests = [];
 		this.complaints = [];
-		await Promise.all([once(this, "Page.loadEventFired"),
-			this.send("Page.navigate", { url: this.url })]);
+		await this.load("Page.navigate", { url: this.url + hash });
+	}
+
+	/** @param {string} method that loads a page @param {Object} params */
+	load(method, params) {
+		return Promise.all([once(this, "Page.loadEventFired"), this.send(method, params)]);
 	}
 
 	/** Calls a function in the page. @param {Function} code @param {...*} values */
 	async call(code, ...values) {
+		const expression = `(${code})(...${JSON.stringify(values)})`;
 		const { result, exceptionDetails } = await this.send("Runtime.evaluate",
-			{ expression: `(${code})(...${JSON.stringify(values)})`, returnByValue: true });
+			{ expression, returnByValue: true, awaitPromise: true });
 
 		if (exceptionDetails)
 			throw new Error(result.description);
@@ -92,17 +110,37 @@ class Chromium extends EventEmitter {
 		return this.send("Input.dispatchMouseEvent", { type: "mouseMoved", ...place });
 	}
 
-	/** @param {{x: number, y: number}} place */
-	async click(place) {
-		for (const type of ["mousePressed", "mouseReleased"])
-			await this.send("Input.dispatchMouseEvent",
-				{ type, ...place, button: "left", clickCount: 1 });
+	/** @param {string} type @param {{x: number, y: number}} place @param {number} clickCount */
+	mouse(type, place, clickCount = 1) {
+		return this.send("Input.dispatchMouseEvent",
+			{ type, ...place, button: "left", clickCount });
 	}
 
-	/** @param {string} key */
-	async press(key) {
-		for (const type of ["keyDown", "keyUp"])
-			await this.send("Input.dispatchKeyEvent", { type, key });
+	/** @param {{x: number, y: number}} place @param {number} clicks */
+	async click(place, clicks = 1) {
+		for (let count = 1; count <= clicks; count++)
+			for (const type of ["mousePressed", "mouseReleased"])
+				await this.mouse(type, place, count);
+	}
+
+	/** @param {{x: number, y: number}} from @param {{x: number, y: number}} to */
+	async drag(from, to) {
+		await this.mouse("mousePressed", from);
+		await this.mouse("mouseMoved", to);
+		await this.mouse("mouseReleased", to);
+	}
+
+	/** @param {...string} chords such as "Enter" and "Shift Tab" */
+	async press(...chords) {
+		for (const chord of chords) {
+			const [key, ...held] = chord === " " ? [chord] : chord.split(" ").reverse();
+			const modifiers = held.reduce((sum, name) => sum + MODIFIERS[name], 0);
+			const text = key === "Enter" ? "\r" : key.length === 1 ? key : "";
+
+			for (const type of ["keyDown", "keyUp"])
+				await this.send("Input.dispatchKeyEvent",
+					{ type, key, text, modifiers, windowsVirtualKeyCode: KEY_CODES[key] });
+		}
 	}
 
 	/** @param {string} path */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // The flame graph. Only boxes that are a pixel wide are laid out, and only rows in view are drawn.
 /* exported Graph */
-/* global ALL, byId */
+/* global byId, preparePen, writeLabel */
 
 const ROW = 19;
 const LEAST_ROWS = 5;
@@ -89,19 +89,11 @@ class Graph {
 
 	draw() {
 		const { scrollTop, clientHeight } = this.scroller;
-		const pen = this.canvas.getContext("2d");
+		const pen = preparePen(this.canvas, this.width, clientHeight);
 		const end = Math.min(this.rows.length, (scrollTop + clientHeight) / ROW);
 
-		this.canvas.style.height = `${clientHeight}px`;
-		this.canvas.width = Math.round(this.width * devicePixelRatio);
-		this.canvas.height = Math.round(clientHeight * devicePixelRatio);
-		pen.scale(devicePixelRatio, devicePixelRatio);
 		pen.translate(0, -scrollTop);
-		pen.font = getComputedStyle(this.canvas).font;
-		pen.textBaseline = "middle";
-		this.letter = pen.measureText("m").width;
 		for (let depth = Math.floor(scrollTop / ROW); depth < end; depth++) {
-			pen.globalAlpha = depth < this.scene.zoom.depth ? 0.6 : 1;
 			this.rows[depth].forEach(cell => this.drawCell(pen, cell));
 			pen.fillStyle = this.scene.palette.neutral;
 			for (const { x, width } of this.crumbs[depth] || [])
@@ -109,25 +101,33 @@ class Graph {
 		}
 	}
 
-	/** @param {CanvasRenderingContext2D} pen @param {Cell} cell */
+	/**
+	 * The part that waited is hatched, from the right.
+	 * @param {CanvasRenderingContext2D} pen @param {Cell} cell
+	 */
 	drawCell(pen, cell) {
-		const { palette, marks, tree } = this.scene;
-		const { box } = cell;
+		const { palette, marks, tree, zoom } = this.scene;
+		const { box } = cell, { weight, waiting } = box.amounts[tree.side];
 		const x = Math.round(cell.x), y = box.depth * ROW;
 		const width = Math.max(Math.round(cell.x + cell.width) - x - 1, LEAST_WIDTH / 2);
-		const room = Math.floor((width - 2 * PADDING) / this.letter);
-		const name = box.fn === ALL ? "all" : tree.profile.functions[box.fn].name;
-		const fill = palette.ofBox(box, marks);
+		const { fill, text, outline } = palette.ofBox(box, marks, box.depth < zoom.depth);
+		const hatched = waiting && width * waiting / weight;
 
 		pen.fillStyle = fill;
 		pen.fillRect(x, y, width, ROW - 1);
-		pen.fillStyle = palette.textOn(fill);
-		pen.strokeStyle = palette.text;
-		if (room > 3 || name.length <= room)
-			pen.fillText(name.length <= room ? name : `${name.slice(0, room - 1)}\u2026`,
-				x + PADDING, y + ROW / 2, width - 2 * PADDING);
-		if (cell === this.pointed)
-			pen.strokeRect(x + 0.5, y + 0.5, width - 1, ROW - 2);
+		if (hatched) {
+			pen.fillStyle = palette.texture(pen, `${text}55`);
+			pen.fillRect(x + width - hatched, y, hatched, ROW - 1);
+		}
+		writeLabel(pen, tree.profile.nameOf(box.fn), {
+			x: x + PADDING, y: y + ROW / 2, width: width - 2 * PADDING, colour: text,
+			ground: hatched && fill,
+		});
+		if (!outline && cell !== this.pointed)
+			return;
+		pen.strokeStyle = cell === this.pointed ? palette.text : outline;
+		pen.lineWidth = 2;
+		pen.strokeRect(x + 1, y + 1, Math.max(0, width - 2), ROW - 3);
 	}
 
 	/** @param {number} depth @param {number} x @returns {Cell|undefined} */
@@ -170,11 +170,11 @@ class Graph {
 			ArrowRight: row[row.indexOf(from) + 1],
 		};
 
-		if (event.key === "Enter")
-			this.zoomTo(from);
-		if (!(event.key in moves) || event.altKey)
+		if (event.altKey || !(event.key in moves || ["Enter", " "].includes(event.key)))
 			return;
 		event.preventDefault();
+		if (!(event.key in moves))
+			return this.zoomTo(from);
 		this.point(moves[event.key] || from, null);
 		this.reveal(this.pointed.box.depth);
 	}

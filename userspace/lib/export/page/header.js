@@ -4,6 +4,8 @@
 /* global byId, element, countText, durationText, signedText, weightText */
 
 const SIDES = ["Before", "After"];
+const OPEN_NOTES = 8;
+const FINEST_TICK_NS = 1000;
 
 /** @param {{source: string, synthetic: boolean, modelled: boolean}} run */
 function sourceTitle(run) {
@@ -32,6 +34,9 @@ function costFigure(column) {
 
 	if (run.source !== "time" || run.synthetic || run.modelled)
 		return figure(sourceTitle(run), sampled, mode, run.synthetic ? "warning" : "");
+	if (column.isWall)
+		return figure("Time of all threads", sampled,
+			run.cpu_time_ns && !run.filtered ? `${durationText(run.cpu_time_ns)} of CPU time` : "");
 	if (!run.cpu_time_ns || run.filtered)
 		return figure("Sampled time", sampled, mode);
 	return figure("CPU time", durationText(run.cpu_time_ns), `${sampled} sampled, ${mode}`);
@@ -70,6 +75,23 @@ function diffFigures({ diff, columns }) {
 	];
 }
 
+/** @param {{tick: number}} column */
+function coarseNote({ tick }) {
+	return tick > FINEST_TICK_NS ?
+		[`there are so many samples that the timeline keeps their times to ${durationText(tick)}`] :
+		[];
+}
+
+/** Each is shown whole, but a long list is folded. @param {string[]} notes */
+function showNotes(notes) {
+	const items = notes.map(note => element("li", "", note));
+	const folded = items.length > OPEN_NOTES + 1 ? items.splice(OPEN_NOTES) : [];
+	const rest = element("details", "", element("summary", "", `${folded.length} more notes`),
+		element("ul", "", ...folded));
+
+	byId("notes").replaceChildren(...items, ...folded.length ? [element("li", "", rest)] : []);
+}
+
 /** @param {Profile} profile @param {number} chosen */
 function showHeader(profile, chosen) {
 	const { diff, columns } = profile, { run, header } = columns[chosen];
@@ -86,7 +108,7 @@ function showHeader(profile, chosen) {
 		run.date.replace("T", " ").replace("Z", " UTC"),
 	].join(" \u00b7 ");
 	byId("figures").replaceChildren(...diff ? diffFigures(profile) : runFigures(columns[chosen]));
-	byId("notes").replaceChildren(...[...basis, ...notes].map(note => element("li", "", note)));
+	showNotes([...basis, ...coarseNote(columns[chosen]), ...notes]);
 	byId("header").textContent = [...header, `Page      ev5prof ${profile.about.version}`]
 		.join("\n");
 }

@@ -1,198 +1,187 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-// What the reader has chosen, and the controls that change it.
-/* global ALL, Graph, Palette, Profile, Table, Tree, byId, columnTitle, countText, element,
-   percentText, showHeader, signedText, weightText */
-
-const TIP_GAP = 14;
-
-/**
- * A name may be full of signs, so it also matches as plain text. Capitals make case matter.
- * @param {string} query @returns {function(string): boolean}
- */
-function matcher(query) {
-	const anyCase = query === query.toLowerCase();
-	const has = name => (anyCase ? name.toLowerCase() : name).includes(query);
-
-	try {
-		const pattern = new RegExp(query, anyCase ? "i" : "");
-
-		return name => has(name) || pattern.test(name);
-	} catch {
-		return has;
-	}
-}
+// From the view that the reader has chosen to all that is shown.
+/* global ALL, Address, Controls, Graph, Palette, Profile, Search, Table, Tally, Threads, Timeline,
+   Tree, byId, describeBox, hideTip, percentText, pluralText, showDetail, showHeader, showTip,
+   tabulate */
 
 class Page {
 	/** @param {Profile} profile */
 	constructor(profile) {
-		const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+		const change = (changes, gesture) => this.change(changes, gesture);
 
 		this.profile = profile;
-		this.view = { column: profile.about.chosen, inverted: false, focus: ALL };
-		this.marks = null;
+		this.inputs = new Map();
+		this.detail = byId("detail");
+		this.search = new Search(profile);
+		this.found = {};
+		this.timeline = new Timeline(profile, change);
+		this.table = new Table(change);
 		this.graph = new Graph({
 			zoom: box => this.zoomTo(box),
 			point: (box, event) => this.point(box, event),
 		});
-		this.table = new Table(profile, fn => this.focusOn(fn));
-		this.setTheme(prefersDark.matches);
-		prefersDark.onchange = () => this.setTheme(prefersDark.matches);
-		this.connect();
-		this.change(this.view);
+		this.controls = new Controls(this);
+		this.address = new Address(profile, view => this.show(view));
+		this.prefersDark = matchMedia("(prefers-color-scheme: dark)");
+		this.prefersDark.onchange = window.onresize = () => this.show(this.view);
+		this.show(this.address.read());
 	}
 
-	connect() {
-		const { profile } = this;
+	/** @param {Object} changes to the view @param {?string} gesture as for Address.write() */
+	change(changes, gesture) {
+		this.show({ ...this.view, ...changes });
+		this.address.write(this.view, gesture);
+	}
 
-		profile.columns.forEach((_, column) => {
-			const button = element("button", "", columnTitle(profile, column));
+	/** Does some work only if its inputs are not those of the last time. @param {Function} work */
+	update(name, inputs, work) {
+		const last = this.inputs.get(name);
 
-			button.onclick = () => this.change({ column });
-			byId("sources").append(button);
+		this.inputs.set(name, inputs);
+		if (!last || inputs.some((input, i) => input !== last[i]))
+			work();
+	}
+
+	/** @param {View} view */
+	show(view) {
+		const dark = view.theme ? view.theme === "dark" : this.prefersDark.matches;
+
+		this.view = view;
+		this.update("theme", [dark], () => {
+			document.documentElement.classList.toggle("dark", dark);
+			this.palette = new Palette(this.profile);
 		});
-		byId("sources").hidden = profile.columns.length < 2;
-		byId("top-down").onclick = () => this.change({ inverted: false });
-		byId("inverted").onclick = () => this.change({ inverted: true });
-		byId("reset").onclick = () => this.reset();
-		byId("theme").onclick = () => this.setTheme(!this.palette.dark);
-		byId("search").oninput = () => this.search();
-		window.onresize = () => this.draw();
-		document.onkeydown = event => this.press(event);
+		this.select();
+		this.growTree();
+		this.update("legends", [dark, this.tree.fromLeaves], () => this.controls.showLegends());
+		this.update("search", [view.search], () => this.startSearch());
+		this.controls.show();
+		this.showFunctions();
+		this.timeline.show(
+			{ view, listed: this.listed, palette: this.palette, summary: this.summary() });
 	}
 
-	/** @param {KeyboardEvent} event */
-	press(event) {
-		if (event.target === byId("search"))
-			return;
-		if (event.key === "Escape")
-			this.reset();
-		if (event.key === "/") {
-			event.preventDefault();
-			byId("search").select();
-		}
+	/** Adds up the samples that the view lets through. */
+	select() {
+		const { profile, view } = this, column = profile.columns[view.column];
+		const choice = JSON.stringify([view.state, view.time, view.threads, view.without]);
+
+		this.update("column", [column], () => {
+			this.threads = new Threads(profile, column);
+			showHeader(profile, view.column);
+		});
+		this.update("listed", [this.threads, view.named, view.hidesIdle],
+			() => this.listed = this.threads.listed(view));
+		this.update("sides", [this.listed, choice], () => {
+			this.sides = (profile.diff ? profile.columns : [column]).map(each => new Tally(
+				profile, each, profile.diff || !each.tick ? [...each.tracks.values()] :
+					this.threads.selected(this.listed, view), view.state));
+			this.side = profile.diff ? view.column : 0;
+			this.content = tabulate(this.sides, this.side);
+		});
 	}
 
-	/** @param {boolean} dark */
-	setTheme(dark) {
-		this.palette = new Palette(this.profile, dark);
-		document.documentElement.classList.toggle("dark", dark);
-		byId("theme").textContent = dark ? "Light" : "Dark";
-		byId("legend").replaceChildren(...this.palette.legend().map(([meaning, colour]) => {
-			const entry = element("span", "", element("i", ""), meaning);
+	/** A zoom that was made in the other direction shows its function, as a focus does. */
+	growTree() {
+		const { inverted, focus, zoom, turned } = this.view, isTurned = turned && zoom.length > 0;
+		const root = isTurned ? zoom[zoom.length - 1] : focus;
 
-			entry.firstChild.style.background = colour;
-			return entry;
-		}));
-		if (this.tree)
-			this.draw();
+		this.update("tree", [this.sides, inverted, root],
+			() => this.tree = new Tree(this.sides, this.side, inverted, root));
+		this.zoom = this.tree.follow(isTurned ? [] : zoom);
+		this.unreached = isTurned || this.zoom.depth === zoom.length ? ALL : zoom[zoom.length - 1];
 	}
 
-	/** Another column keeps the zoom, as far as it has that path. @param {Object} changes */
-	change(changes) {
-		const keepsZoom = this.tree && "column" in changes;
-		const { column, inverted } = Object.assign(this.view, changes);
+	startSearch() {
+		let isLate = false;
 
-		this.tree = new Tree(this.profile, this.view);
-		this.zoom = keepsZoom ? this.tree.follow(this.zoom) : this.tree.root;
-		if ("column" in changes) {
-			showHeader(this.profile, column);
-			this.table.load(column);
-		}
-		[...byId("sources").children].forEach(
-			(button, i) => button.setAttribute("aria-pressed", i === column));
-		byId("top-down").setAttribute("aria-pressed", !inverted);
-		byId("inverted").setAttribute("aria-pressed", inverted);
-		this.refresh();
+		byId("matched").setAttribute("aria-busy", true);
+		this.search.start(this.view.search, found => {
+			byId("matched").setAttribute("aria-busy", false);
+			this.found = found;
+			if (isLate)
+				this.showFunctions();
+		});
+		isLate = true;
 	}
 
-	search() {
-		const query = byId("search").value, matches = matcher(query);
+	showFunctions() {
+		const { tree, zoom, palette, view, table, found: { marks } } = this;
 
-		this.marks = query ? this.profile.functions.map(({ name }) => matches(name)) : null;
-		this.refresh();
-	}
+		this.showMatches();
+		table.show(this.content, view, marks);
+		const row = !view.zoom.length && table.lineOf(view.focus), tally = this.sides[this.side];
 
-	refresh() {
-		const { profile, marks, view: { column, focus } } = this;
-		const percent = marks && profile.percent(column, profile.markedWeight(column, marks));
-
-		byId("matched").textContent = marks ? `Matched ${percentText(percent)}` : "";
-		this.table.show(marks, focus);
-		this.draw();
-	}
-
-	/** @param {number} fn */
-	focusOn(fn) {
-		this.change({ focus: fn === this.view.focus ? ALL : fn });
-		byId("reset").scrollIntoView({ block: "nearest" });
-	}
-
-	/** @param {Box} box */
-	zoomTo(box) {
-		this.zoom = box;
-		this.draw();
-	}
-
-	reset() {
-		if (this.view.focus === ALL)
-			this.zoomTo(this.tree.root);
-		else
-			this.change({ focus: ALL });
-	}
-
-	draw() {
-		const { tree, zoom, palette, marks } = this;
-
-		byId("reset").disabled = zoom.fn === ALL;
+		this.update("detail", [tally, zoom.fn, row],
+			() => showDetail(tally, zoom.fn, row, this.detail));
 		this.graph.show({ tree, zoom, palette, marks });
 		this.point(null, null);
 	}
 
-	/** A box's name, its object, and then its figures. @param {Box} box @returns {string[]} */
-	describe(box) {
-		const { profile, view: { column } } = this;
-		const { name, object } = profile.functions[box.fn] || { name: "all", object: "" };
-		const share = i => `${percentText(profile.percent(i, box.weights[i]))} \u00b1 ` +
-			`${profile.margin(i, box.weights[i]).toFixed(2)}, ` +
-			`${weightText(profile.columns[i], box.weights[i])}, ` +
-			`${countText(box.samples[i])} samples`;
+	showMatches() {
+		const { tree, zoom, found: { marks, problem } } = this, matched = byId("matched");
+		const weight = marks && tree.markedWeight(zoom, marks);
 
-		if (!profile.diff)
-			return [name, object, share(column),
-				box.self ? `${percentText(profile.percent(column, box.self))} in itself` : ""];
-		const { points, margin, isNoise } = profile.change(box.weights);
+		byId("search").setAttribute("aria-invalid", Boolean(problem));
+		matched.className = problem ? "warning" : "muted";
+		matched.textContent = matched.getAttribute("aria-busy") === "true" ? "Searching\u2026" :
+			!marks ? problem || "" :
+				`Matched ${percentText(weight && 100 * weight / tree.weight(zoom))}` +
+				(zoom.fn === ALL ? "" : " of the zoom");
+	}
 
-		return [name, object, `Before: ${share(0)}`, `After: ${share(1)}`,
-			`${signedText(points, 2)} \u00b1 ${margin.toFixed(2)} points` +
-			(isNoise ? ": noise" : "")];
+	/** Of the selection, for a reader who cannot see the table from the timeline. */
+	summary() {
+		const tally = this.sides[this.side], own = row => row.self[this.side].weight;
+		const top = this.content.rows.reduce(
+			(best, row) => !best || own(row) > own(best) ? row : best, null);
+
+		return pluralText(tally.all.samples, "sample") + (top ?
+			`, ${percentText(tally.percent(own(top)))} in ${this.profile.nameOf(top.fn)}` : "");
+	}
+
+	/** @param {Box} box */
+	zoomTo(box) {
+		this.change({ focus: this.tree.focus, zoom: this.tree.pathTo(box), turned: false });
+	}
+
+	resetZoom() {
+		this.change({ focus: ALL, zoom: [], turned: false });
+	}
+
+	/** @param {boolean} inverted */
+	turn(inverted) {
+		const { view } = this;
+
+		if (inverted !== view.inverted)
+			this.change({ inverted, turned: view.zoom.length > 0 && !view.turned });
 	}
 
 	hint() {
-		if (!this.tree.weight(this.tree.root))
-			return "There are no samples to show.";
-		if (!this.profile.columns[this.view.column].hasStacks)
+		const { column, all } = this.sides[this.side];
+
+		if (!all.samples)
+			return column.allSamples ? "No samples are selected." : "There are no samples to show.";
+		if (!column.hasStacks)
 			return "This profile has no stacks: record with -g or --stacks dwarf to see callers.";
+		if (this.profile.diff)
+			return this.tree.fromLeaves ? "Colours judge self: each function, then by caller." :
+				"Colours judge totals: each box with all that it calls.";
 		return "Click a box to zoom, or a row of the table to see that function alone.";
 	}
 
 	/** With no `event` it was the keyboard. @param {?Box} box @param {?MouseEvent} event */
 	point(box, event) {
-		const shown = !event && box || this.zoom, tip = byId("tip");
+		const shown = !event && box || this.zoom;
+		const words = shown.fn === ALL ? [this.hint()] : describeBox(this.tree, shown);
 
-		byId("status").textContent = shown.fn === ALL ? this.hint() :
-			this.describe(shown).filter(Boolean).join(" \u00b7 ");
-		tip.hidden = !box || !event;
-		if (tip.hidden)
-			return;
-		const [name, object, ...figures] = this.describe(box);
-
-		tip.replaceChildren(element("b", "", name), element("div", "muted", object),
-			...figures.map(line => element("div", "", line)));
-		const spare = document.documentElement.clientWidth - tip.offsetWidth - TIP_GAP;
-		const below = event.clientY + TIP_GAP, above = event.clientY - TIP_GAP - tip.offsetHeight;
-
-		tip.style.left = `${Math.max(0, Math.min(event.clientX + TIP_GAP, spare))}px`;
-		tip.style.top = `${below + tip.offsetHeight > innerHeight ? above : below}px`;
+		if (this.unreached !== ALL && shown === this.zoom)
+			words.unshift(`The zoom to ${this.profile.nameOf(this.unreached)} has no samples here`);
+		byId("status").textContent = words.filter(Boolean).join(" \u00b7 ");
+		if (box && event)
+			showTip(describeBox(this.tree, box), event);
+		else
+			hideTip();
 	}
 }
 

@@ -1,150 +1,127 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // The table of functions.
 /* exported Table */
-/* global byId, element, countText, percentText, signedText, weightText */
+/* global ALL, byId, element, countText, setBar */
 
-const PAGE_ROWS = 100;
-const VERDICTS = ["noise", "diluted", "shrank", "grew"];
-
-/**
- * A field is sorted by its `value`, and shows its `text`.
- * @typedef {{title: string, style: string, value: function(Object): (number|string),
- *            text: function(*, Object): string}} Field
- * @returns {Field}
- */
-function field(title, style, value, text = String) {
-	return { title, style, value, text };
-}
-
-/** @param {Profile} profile @returns {Field[]} */
-function nameFields({ functions }) {
-	return [
-		field("Function", "name", row => functions[row.fn].name),
-		field("Object", "object", row => functions[row.fn].object),
-	];
-}
-
-/** @param {Profile} profile @param {number} column @returns {Field[]} */
-function profileFields(profile, column) {
-	const total = field("Total", "total", row => profile.percent(column, row.total), percentText);
-
-	return [
-		field("Self", "self", row => profile.percent(column, row.self), percentText),
-		field("\u00b1", "margin", row => profile.margin(column, row.self), n => n.toFixed(2)),
-		field("Samples", "number", row => row.samples, countText),
-		...profile.columns[column].hasStacks ? [total] : [],
-		...nameFields(profile),
-	];
-}
-
-/** @param {Profile} profile @returns {Field[]} */
-function diffFields(profile) {
-	const growth = row => row.growth_percent === null ? Infinity : row.growth_percent;
-	const growthText = (percent, row) => {
-		if (row.significant && isFinite(percent))
-			return `${signedText(percent, 1)}%`;
-		return row.significant && !row.before.samples ? "new" : "";
-	};
-	const side = (title, key, column) => field(title, "self", row => row[key].percent, percent =>
-		profile.diff.absolute ? weightText(column, Math.round(percent / 100 * column.allWeight)) :
-			percentText(percent));
-
-	return [
-		field("Verdict", "word", row => VERDICTS.indexOf(row.verdict), rank => VERDICTS[rank]),
-		side("Before", "before", profile.columns[0]),
-		side("After", "after", profile.columns[1]),
-		field("Change", "number", row => row.change, points => signedText(points, 2)),
-		field("\u00b1", "margin", row => row.margin, points => points.toFixed(2)),
-		field("Growth", "number", growth, growthText),
-		...nameFields(profile),
-	];
-}
+const TEXT_STYLES = ["name", "object", "state", "word"];
+const LEAST_TABLE_ROWS = 100;
 
 class Table {
-	/** @param {Profile} profile @param {function(number)} choose */
-	constructor(profile, choose) {
-		this.profile = profile;
-		this.choose = choose;
-		this.sortedBy = 0;
-		this.descending = true;
+	/** @param {function(Object)} change */
+	constructor(change) {
+		this.change = change;
+		this.body = byId("rows");
+		this.body.onkeydown = event => this.press(event);
 		byId("more").onclick = () => {
-			this.limit *= 4;
-			this.fill();
+			const shown = this.lines.length;
+
+			change({ rows: 4 * shown });
+			this.lines[shown].focus();
 		};
 	}
 
-	/** @param {number} column */
-	load(column) {
-		const { profile } = this, { diff } = profile;
+	/** Whatever has the focus keeps it. @param {{fields: Field[], rows: Object[]}} content */
+	show(content, view, marks) {
+		const { fields } = content, titles = fields.map(({ title }) => title);
+		const index = Math.max(0, titles.indexOf(view.sort));
+		const descending = TEXT_STYLES.includes(fields[index].style) === view.reversed;
+		const order = `${index} ${descending}`, limit = Math.max(LEAST_TABLE_ROWS, view.rows);
+		const isSorted = content === this.content && order === this.order;
 
-		this.fields = diff ? diffFields(profile) : profileFields(profile, column);
-		this.unsorted = diff ? diff.rows.map((row, i) => ({ ...row, fn: diff.ids[i] })) :
-			profile.rows(column).sort((a, b) => b.total - a.total);
-		byId("titles").replaceChildren(...this.fields.map((_, i) => this.makeTitle(i)));
-		this.sort();
+		if (String(titles) !== String(this.titles))
+			byId("titles").replaceChildren(...fields.map((each, i) => this.makeTitle(each, i)));
+		if (!isSorted)
+			this.sort(content, index, descending);
+		const isFilled = isSorted && marks === this.marks && limit === this.limit;
+
+		Object.assign(this, { content, view, marks, titles, index, order, limit });
+		if (!isFilled)
+			this.fill();
+		this.lines.forEach(line => line.setAttribute("aria-current", line.fn === view.focus));
 	}
 
-	/** @param {number} index */
-	makeTitle(index) {
-		const { title, style } = this.fields[index];
+	/** @param {Field} field @param {number} index */
+	makeTitle({ title, style, help }, index) {
 		const cell = element("th", style, element("button", "", title));
 
-		cell.firstChild.onclick = () => {
-			this.descending = index === this.sortedBy ? !this.descending :
-				!["name", "object"].includes(style);
-			this.sortedBy = index;
-			this.sort();
-			this.fill();
-		};
+		cell.title = help;
+		cell.firstChild.onclick = () => this.change(
+			{ sort: index ? title : "", reversed: index === this.index && !this.view.reversed });
 		return cell;
 	}
 
-	sort() {
-		const { value } = this.fields[this.sortedBy], sign = this.descending ? -1 : 1;
-		const titles = byId("titles").children;
+	/** @param {Object} content @param {number} index @param {boolean} descending */
+	sort({ fields, rows }, index, descending) {
+		const sign = descending ? -1 : 1, titles = byId("titles").children;
 
-		this.rows = this.unsorted.map(row => [value(row), row])
-			.sort(([a], [b]) => sign * ((a > b) - (a < b))).map(([, row]) => row);
+		this.rows = rows.map(row => ({ key: fields[index].value(row), row }))
+			.sort(({ key: a }, { key: b }) =>
+				(a === null) - (b === null) || sign * ((a > b) - (a < b))).map(({ row }) => row);
 		for (const title of titles)
 			title.removeAttribute("aria-sort");
-		titles[this.sortedBy].setAttribute("aria-sort", sign < 0 ? "descending" : "ascending");
-	}
-
-	/** @param {?boolean[]} marks @param {number} focus */
-	show(marks, focus) {
-		if (marks !== this.marks)
-			this.limit = PAGE_ROWS;
-		this.marks = marks;
-		this.focus = focus;
-		this.fill();
+		titles[index].setAttribute("aria-sort", descending ? "descending" : "ascending");
 	}
 
 	fill() {
 		const rows = this.marks ? this.rows.filter(row => this.marks[row.fn]) : this.rows;
-		const body = byId("rows");
+		const focused = document.activeElement.fn;
 
-		body.replaceChildren();
-		rows.slice(0, this.limit).forEach(row => body.append(this.makeRow(row)));
+		this.lines = rows.slice(0, this.limit).map(row => this.makeRow(row));
+		this.body.replaceChildren();
+		this.lines.forEach(line => this.body.append(line));
+		if (focused !== undefined)
+			(this.lineOf(focused) || byId("graph")).focus({ preventScroll: true });
+		byId("no-rows").hidden = rows.length > 0;
 		byId("more").hidden = rows.length <= this.limit;
 		byId("more").textContent = `Show more of these ${countText(rows.length)} functions`;
 	}
 
+	/** @param {number} fn @returns {HTMLElement|undefined} */
+	lineOf(fn) {
+		return this.lines.find(line => line.fn === fn);
+	}
+
 	/** @param {Object} row */
 	makeRow(row) {
-		const line = element("tr", row.verdict || "");
+		const line = element("tr", row.change ? row.change.verdict : "");
 
-		for (const { style, value, text } of this.fields) {
-			const cell = element("td", style, text(value(row), row));
+		for (const { title, style, value, text, bar } of this.content.fields) {
+			const own = value(row), cell = element("td", style, own === null ? "" : text(own, row));
 
-			if (style === "self" || style === "total")
-				cell.style.setProperty("--share", `${value(row)}%`);
+			cell.dataset.title = title;
+			if (bar)
+				setBar(cell, ...bar(row));
+			if (TEXT_STYLES.includes(style))
+				cell.title = cell.textContent;
 			line.append(cell);
 		}
-		line.title = this.profile.functions[row.fn].name;
+		line.fn = row.fn;
 		line.tabIndex = 0;
-		line.setAttribute("aria-current", row.fn === this.focus);
-		line.onclick = () => this.choose(row.fn);
-		line.onkeydown = event => event.key === "Enter" && this.choose(row.fn);
+		line.onclick = () => this.choose(line);
 		return line;
+	}
+
+	/** The row stays where it is on the screen, whatever grows above it. @param {Element} line */
+	choose(line) {
+		const { top } = line.getBoundingClientRect();
+		const focus = line.fn === this.view.focus ? ALL : line.fn;
+
+		this.change({ focus, zoom: [], turned: false });
+		scrollBy(0, line.getBoundingClientRect().top - top);
+	}
+
+	/** @param {KeyboardEvent} event */
+	press(event) {
+		const { lines } = this, at = lines.indexOf(event.target);
+		const next = { ArrowUp: at - 1, ArrowDown: at + 1, Home: 0, End: lines.length - 1 };
+		const chooses = ["Enter", " "].includes(event.key);
+
+		if (at < 0 || event.altKey || !chooses && !lines[next[event.key]])
+			return;
+		event.preventDefault();
+		if (chooses)
+			this.choose(lines[at]);
+		else
+			lines[next[event.key]].focus();
 	}
 }

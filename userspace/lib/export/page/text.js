@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // Numbers in words, and elements whose content is only ever text.
-/* exported byId, element, countText, percentText, signedText, durationText, weightText */
+/* exported byId, element, countText, percentText, signedText, durationText, weightText,
+   pluralText, momentText, clamp, hashOf */
+
+const COUNTS = new Intl.NumberFormat("en-US");
 
 /** @param {string} id */
 function byId(id) {
@@ -18,7 +21,7 @@ function element(tag, className, ...content) {
 
 /** @param {number} count */
 function countText(count) {
-	return count.toLocaleString("en-US");
+	return COUNTS.format(count);
 }
 
 /** @param {number} percent */
@@ -42,4 +45,33 @@ function durationText(ns) {
 /** @param {{isTime: boolean}} column @param {number} weight */
 function weightText(column, weight) {
 	return column.isTime ? durationText(weight) : `${countText(weight)} events`;
+}
+
+/** @param {number} count @param {string} noun */
+function pluralText(count, noun) {
+	return `${countText(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/**
+ * In seconds, with the digits that tell moments `step` apart.
+ * @param {number} ns @param {number} step
+ */
+function momentText(ns, step) {
+	return `${(ns / 1e9).toFixed(clamp(Math.ceil(9 - Math.log10(step) - 1e-6), 0, 9))} s`;
+}
+
+/** @param {number} value @param {number} least @param {number} most */
+function clamp(value, least, most) {
+	return Math.max(least, Math.min(most, value));
+}
+
+/** The same for a text in every profile. @param {string} text */
+function hashOf(text) {
+	let hash = 0;
+
+	for (let i = 0; i < text.length; i++) {
+		hash = Math.imul(hash ^ text.charCodeAt(i), 0x9e3779b1);
+		hash ^= hash >>> 15;
+	}
+	return hash >>> 0;
 }

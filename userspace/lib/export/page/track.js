@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+// What the timeline shows of a thread: its states from moment to moment, and its stretches.
+/* exported Scale, binStates, findStretches */
+/* global clamp */
+
+const LEAST_BIN_PIXELS = 3;
+const LEAST_STRETCH_PIXELS = 4;
+const LEAST_STRETCH_SAMPLES = 6;
+const SAMPLES_FOR_EACH_PIXEL = 4;
+const CENSUS_SAMPLES = 256;
+/** A call is rare if less than this part of the thread's samples are in it. */
+const RARE_PART = 0.1;
+
+/** Between moments and pixels. */
+class Scale {
+	/** @param {Object} column @param {number[]} span @param {number} left @param {number} width */
+	constructor(column, span, left, width) {
+		Object.assign(this, { column, span, left, width, from: span[0], until: span[1] });
+		this.pixel = (this.until - this.from) / width;
+		/** How long a sample lasts. */
+		this.period = Math.max(column.tick,
+			column.isTime ? column.allWeight / column.allSamples : 0);
+		this.bins = Math.ceil(width / Math.max(LEAST_BIN_PIXELS, this.period / this.pixel));
+	}
+
+	/** @param {number} moment */
+	x(moment) {
+		return this.left + clamp((moment - this.from) / this.pixel, 0, this.width);
+	}
+
+	/** @param {number} x */
+	moment(x) {
+		return Math.round(this.from + clamp(x - this.left, 0, this.width) * this.pixel);
+	}
+}
+
+/**
+ * For each state, the weight in each bin. A sample is spread over the time that it stands for.
+ * @param {Profile} profile @param {Scale} scale @param {Track[]} tracks @returns {Float64Array[]}
+ */
+function binStates(profile, { column, from, until, period, bins }, tracks) {
+	const { times, spots, sizeOf, weights } = column.entries, { state } = profile.spots;
+	const sums = profile.about.states.map(() => new Float64Array(bins));
+	const perNs = bins / (until - from), length = period * perNs;
+
+	for (const track of tracks) {
+		const { first, end } = profile.within(column, track, [from - period, until]);
+
+		for (let at = first; at < end; at++) {
+			const start = (times[at] - from) * perNs, stop = Math.min(start + length, bins);
+			const density = weights[sizeOf[at]] / length, own = sums[state[spots[at]]];
+
+			for (let bin = Math.max(0, Math.floor(start)); bin < stop; bin++)
+				own[bin] += density * (Math.min(stop, bin + 1) - Math.max(start, bin));
+		}
+	}
+	return sums;
+}
+
+/** For each path, the part of a track that is in it. @param {Profile} profile */
+function census({ nodes: { parent, path }, spots }, { entries }, { first, end }) {
+	const parts = new Map(), count = Math.min(end - first, CENSUS_SAMPLES);
+
+	for (let i = 0; i < count; i++) {
+		/* Steps of the golden ratio fall in with no rhythm of the program's. */
+		const at = first + Math.floor((i + i * 0.618034 % 1) * (end - first) / count);
+
+		for (let node = spots.node[entries.spots[at]]; node; node = parent[node])
+			parts.set(path[node], (parts.get(path[node]) || 0) + 1 / count);
+	}
+	return parts;
+}
+
+/**
+ * For each of a series of stacks, the innermost call in it that lasted long; or 0.
+ * @param {Object} nodes @param {number[]} leaves @param {function(number, number): boolean} isLong
+ */
+function findLastingCalls({ parent, path, depth }, leaves, isLong) {
+	const owners = new Int32Array(leaves.length), open = [{ node: 0, since: 0 }];
+
+	[...leaves, 0].forEach((leaf, now) => {
+		const entered = [];
+		let node = leaf;
+
+		for (; depth[node] >= open.length || path[open[depth[node]].node] !== path[node];
+			node = parent[node])
+			entered.push({ node, since: now });
+		for (let painted = now; open.length > depth[node] + 1;) {
+			const call = open.pop();
+
+			if (!isLong(call.since, now))
+				continue;
+			for (; painted > call.since; painted--)
+				owners[painted - 1] = owners[painted - 1] || call.node;
+		}
+		open.push(...entered.reverse());
+	});
+	return owners;
+}
+
+/**
+ * Enough of a track's entries for the screen, in runs between which the thread gave no samples.
+ * @param {Scale} scale @param {Track} track @param {number} gap the least time that ends a run
+ * @returns {number[][]}
+ */
+function pickRuns({ column: { entries: { times }, isTime }, width, period }, { first, end }, gap) {
+	const count = Math.min(end - first, Math.ceil(SAMPLES_FOR_EACH_PIXEL * width)), runs = [];
+
+	for (let i = 0, last = -1; i < count; i++) {
+		const at = first + Math.floor(i * (end - first) / count);
+
+		if (!i || isTime && times[at] - times[last] - 2 * (at - last) * period >= gap)
+			runs.push([]);
+		runs[runs.length - 1].push(at);
+		last = at;
+	}
+	return runs;
+}
+
+/** The program's own function says more than the library's or the kernel's below it. */
+function tellingFunction({ nodes: { parent, fn }, functions }, leaf) {
+	for (let node = leaf; node; node = parent[node])
+		if (["program", "jit"].includes(functions[fn[node]].kind))
+			return fn[node];
+	return fn[leaf];
+}
+
+/**
+ * A stretch is a time in which the thread stayed in one call. A stall is one that is rare.
+ * @param {Profile} profile @param {Scale} scale @param {Track} track
+ * @returns {{from: number, until: number, fn: number, isRare: boolean}[]}
+ */
+function findStretches(profile, scale, track) {
+	const { column, span, pixel, period } = scale, { times, spots } = column.entries;
+	const { path, fn } = profile.nodes, parts = census(profile, column, track), stretches = [];
+	const least = Math.max(LEAST_STRETCH_PIXELS * pixel, 2 * column.tick);
+	/* A thread that runs only now and then has not stayed in its call for all that time. */
+	const isDense = (first, last) => !column.isTime || 2 * (last - first) * period >= least;
+
+	for (const picks of pickRuns(scale, profile.within(column, track, span), least)) {
+		const leaves = picks.map(at => profile.spots.node[spots[at]]);
+		const owners = findLastingCalls(profile.nodes, leaves, (since, now) =>
+			now - since >= LEAST_STRETCH_SAMPLES && isDense(picks[since], picks[now - 1]) &&
+			times[picks[now - 1]] - times[picks[since]] >= least);
+
+		for (let since = 0, now = 1; now <= picks.length; now++) {
+			const owner = owners[since], goesOn = now < picks.length;
+
+			if (goesOn && path[owners[now]] === path[owner])
+				continue;
+			if (owner && !profile.isProcess(fn[owner]) && isDense(picks[since], picks[now - 1]))
+				stretches.push({
+					from: times[picks[since]],
+					until: goesOn ? times[picks[now]] : Math.ceil(times[picks[now - 1]] + period),
+					fn: tellingFunction(profile, owner),
+					isRare: (parts.get(path[owner]) || 0) < RARE_PART,
+				});
+			since = now;
+		}
+	}
+	return stretches.filter(({ from, until }) => until - from >= least);
+}
