@@ -80,6 +80,19 @@ test_cycles_agree_with_perf_beside_a_bystander() {
 	holds '.sources[0].events | about(9e7; 9e6)'
 }
 
+# Whatever watching an exec costs shows most in programs that do nothing else.
+test_tiny_programs_cost_what_they_do_under_perf() {
+	local theirs
+
+	needs_cycles
+	find_perf
+	guest "$WORK/family" child 0
+	guest "${PERF[@]}" stat -x, -o theirs -e cycles -- env -i "$WORK/family" processes 30 0
+	theirs=$(awk -F, '/^[0-9]/ { print $1 }' theirs)
+	count -s cycles env -i "$WORK/family" processes 30 0
+	near 'cycles, in percent of perf'"'s" ".sources[0].events / $theirs * 100" 100 3
+}
+
 test_the_usual_sources_are_those_that_the_machine_has() {
 	load_exact
 	count "$WORK/shares" 50
@@ -171,6 +184,10 @@ test_a_set_id_program_marks_the_totals() {
 	holds 'faults.incomplete and noted("set-id and 1 more")'
 	ev5prof stat -s page-faults ./set-id 1000 2>table
 	has '^ *>=[0-9]+ +perf:page-faults .* incomplete$' table
+	install -o 2000 -m 4755 /bin/sleep .
+	count -s page-faults sh -c './sleep 60 & echo $! >pid; until grep -q "^Uid:.*2000" /proc/$!/status; do :; done; sleep 0.1'
+	kill "$(<pid)"
+	holds 'faults.incomplete and noted("so sleep went uncounted")'
 	while :; do ./set-id 1; done &
 	count -s page-faults "$WORK/faulter" 1000
 	holds 'faults.exact and .notes == []'

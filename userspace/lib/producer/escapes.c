@@ -1,7 +1,25 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "producer/escapes.h"
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
 
-#define FOLLOWED	1
+#include "producer/escapes.h"
+#include "producer/procfs.h"
+
+#define RING_BYTES	(256 << 10)
+/* Among the flags in /proc/PID/stat. */
+#define PF_EXITING	4
+
+enum stage {
+	NOT_FOLLOWED,
+	FOLLOWED,
+	/* It has done an exec, and has neither mapped nor forked since. */
+	IN_EXEC,
+	/* Then it has seemed to exit. */
+	SUSPECT,
+	STAGES
+};
 
 static void keep_change(void *context, const struct ev5_change *change)
 {
@@ -12,63 +30,91 @@ static void keep_change(void *context, const struct ev5_change *change)
 	kept->name = change->kind == EV5_CHANGE_EXEC ? ev5_copy(change->name) : NULL;
 }
 
+/* As ev5_sideband_add_cpu(), but with no mappings and no wake-ups, which add 5% to the cycles of a tiny program. */
+static int add_cpu_sparingly(struct ev5_sideband *sideband, u32 number)
+{
+	struct perf_event_attr attr = {
+		PERF_TYPE_SOFTWARE, sizeof(attr), PERF_COUNT_SW_DUMMY, .sample_type = PERF_SAMPLE_TIME,
+		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | EV5_PERF_FORMAT_LOST,
+		.sample_id_all = 1, .use_clockid = 1, .clockid = CLOCK_MONOTONIC, .task = 1, .comm = 1,
+	};
+	struct ev5_sideband_cpu *cpu = ev5_push(&sideband->cpus);
+	void *page;
+
+	*cpu = (struct ev5_sideband_cpu){ number, (int)syscall(SYS_perf_event_open, &attr, -1, number, -1, PERF_FLAG_FD_CLOEXEC) };
+	page = mmap(NULL, getpagesize() + RING_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, cpu->fd, 0);
+	cpu->page = page == MAP_FAILED ? NULL : page;
+	return cpu->page ? 0 : -1;
+}
+
 static void add_sideband(struct ev5_escapes *escapes, pid_t task, const struct ev5_cpus *online)
 {
 	struct ev5_sideband *sideband = ev5_push(&escapes->sidebands);
 
 	*sideband = (struct ev5_sideband){ task, .handler = keep_change, .context = escapes };
 	for (u32 cpu = 0; cpu < EV5_MAX_CPUS && !escapes->is_unsure; cpu++)
-		if (ev5_cpus_has(online, cpu) && ev5_sideband_add_cpu(sideband, cpu) && errno != ESRCH)
-			escapes->is_unsure = true;
+		if (ev5_cpus_has(online, cpu) && (task < 0 ? add_cpu_sparingly : ev5_sideband_add_cpu)(sideband, cpu))
+			escapes->is_unsure = errno != ESRCH;
+}
+
+static u64 state_of(const struct ev5_escapes *escapes, u32 tid)
+{
+	return ev5_map_get(&escapes->tasks, tid, 0);
+}
+
+static void set_state(struct ev5_escapes *escapes, u32 tid, enum stage stage, u64 name)
+{
+	if (stage == NOT_FOLLOWED)
+		ev5_map_remove(&escapes->tasks, tid, 0);
+	else
+		*ev5_map_at(&escapes->tasks, tid, 0) = name * STAGES + stage;
 }
 
 /* Events of CPUs are preferred, since each fork would have to copy those of a task. */
 void ev5_escapes_watch(struct ev5_escapes *escapes, const u32 *tasks, size_t count, const struct ev5_cpus *online)
 {
-	bool sees_all = ev5_sideband_sees_all();
-
-	if (sees_all)
+	escapes->sees_all = ev5_sideband_sees_all();
+	if (escapes->sees_all)
 		add_sideband(escapes, -1, online);
 	for (size_t i = 0; i < count; i++) {
-		*ev5_map_at(&escapes->tasks, tasks[i], 0) = FOLLOWED;
-		if (!sees_all && !escapes->is_unsure)
+		set_state(escapes, tasks[i], FOLLOWED, 0);
+		if (!escapes->sees_all && !escapes->is_unsure)
 			add_sideband(escapes, (pid_t)tasks[i], online);
 	}
 }
 
-/* A task's own events tell nothing before its first exec, not even its fork, but all that they tell is ours. */
-static bool is_ours(const struct ev5_escapes *escapes, const struct ev5_change *change)
+static void count_escape(struct ev5_escapes *escapes, u64 state)
 {
-	if (escapes->sidebands.at[0].pid >= 0)
-		return true;
-	if (change->kind == EV5_CHANGE_FORK)
-		return ev5_map_get(&escapes->tasks, change->parent_tid, 0);
-	return ev5_map_get(&escapes->tasks, change->tid, 0);
+	if (!escapes->count++)
+		escapes->name = ev5_words("%s", ev5_string(&escapes->names, state / STAGES));
 }
 
-static void take_exit(struct ev5_escapes *escapes, const struct ev5_change *change)
+/* A task's own events tell nothing before its first exec, not even its fork, but all that they tell is ours. */
+static enum stage next_stage(const struct ev5_escapes *escapes, enum stage stage, const struct ev5_change *change)
 {
-	u64 state = ev5_map_get(&escapes->tasks, change->tid, 0);
-
-	if (state > FOLLOWED && !escapes->count++)
-		escapes->name = ev5_words("%s", ev5_string(&escapes->names, state - FOLLOWED));
+	if (stage == SUSPECT || (stage == NOT_FOLLOWED && escapes->sees_all))
+		return NOT_FOLLOWED;
+	if (change->kind == EV5_CHANGE_EXEC)
+		return IN_EXEC;
+	if (change->kind != EV5_CHANGE_EXIT)
+		return FOLLOWED;
+	if (stage == IN_EXEC)
+		return escapes->sees_all ? SUSPECT : NOT_FOLLOWED;
 	/* A leader stays until its id is used again: another thread's exec ends it, and then takes that id. */
-	if (state > FOLLOWED || change->tid != change->pid)
-		ev5_map_remove(&escapes->tasks, change->tid, 0);
+	return change->tid == change->pid ? FOLLOWED : NOT_FOLLOWED;
 }
 
 static void take_change(struct ev5_escapes *escapes, const struct ev5_change *change)
 {
-	if (change->kind == EV5_CHANGE_GAP)
-		escapes->is_unsure = true;
-	else if (!is_ours(escapes, change))
-		ev5_map_remove(&escapes->tasks, change->tid, 0);
-	else if (change->kind == EV5_CHANGE_FORK || change->kind == EV5_CHANGE_MAP)
-		*ev5_map_at(&escapes->tasks, change->tid, 0) = FOLLOWED;
-	else if (change->kind == EV5_CHANGE_EXEC)
-		*ev5_map_at(&escapes->tasks, change->tid, 0) = FOLLOWED + ev5_intern(&escapes->names, change->name);
-	else if (change->kind == EV5_CHANGE_EXIT)
-		take_exit(escapes, change);
+	u32 actor = change->kind == EV5_CHANGE_FORK ? change->parent_tid : change->tid;
+	u64 state = state_of(escapes, actor);
+	enum stage stage = state % STAGES, next = next_stage(escapes, stage, change);
+
+	if (stage == SUSPECT || (stage == IN_EXEC && next == NOT_FOLLOWED))
+		count_escape(escapes, state);
+	set_state(escapes, actor, next, next == IN_EXEC ? ev5_intern(&escapes->names, change->name) : state / STAGES);
+	if (change->kind == EV5_CHANGE_FORK)
+		set_state(escapes, change->tid, next, 0);
 }
 
 static int compare_times(const void *left, const void *right)
@@ -90,10 +136,39 @@ void ev5_escapes_update(struct ev5_escapes *escapes)
 			escapes->changes.at[held++] = *change;
 			continue;
 		}
-		take_change(escapes, change);
+		if (change->kind == EV5_CHANGE_GAP)
+			escapes->is_unsure = true;
+		else
+			take_change(escapes, change);
 		free(change->name);
 	}
 	escapes->changes.count = held;
+}
+
+static bool lives_on(u32 pid)
+{
+	char stat[256];
+	const char *fields = strrchr(ev5_read_file(stat, sizeof(stat), "/proc/%u/stat", pid), ')');
+	u32 flags;
+
+	return fields && sscanf(fields, ") %*c %*d %*d %*d %*d %*d %u", &flags) == 1 && !(flags & PF_EXITING);
+}
+
+/* A suspect that ends while the others are looked up is in the rings afterwards. */
+void ev5_escapes_finish(struct ev5_escapes *escapes)
+{
+	bool has_proc = ev5_proc_is_ours();
+	struct ev5_map living = {};
+
+	ev5_escapes_update(escapes);
+	ev5_each_slot(task, &escapes->tasks)
+		if (has_proc && task->value % STAGES == SUSPECT && lives_on(task->a))
+			*ev5_map_at(&living, task->a, 0) = task->value;
+	ev5_escapes_update(escapes);
+	ev5_each_slot(task, &living)
+		if (task->value && task->value == state_of(escapes, task->a))
+			count_escape(escapes, task->value);
+	ev5_map_free(&living);
 }
 
 void ev5_escapes_close(struct ev5_escapes *escapes)

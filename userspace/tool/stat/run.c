@@ -134,7 +134,7 @@ static int count(struct run *run)
 	await_end(run, request->duration_ns ? start_ns + request->duration_ns : UINT64_MAX);
 	run->elapsed_ns = ev5_now() - start_ns;
 	switch_meters(run, false);
-	ev5_escapes_update(&run->escapes);
+	ev5_escapes_finish(&run->escapes);
 	return 0;
 }
 
