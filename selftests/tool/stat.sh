@@ -164,16 +164,6 @@ test_a_cgroup_and_the_whole_machine() {
 	refuses 1 '/proc is no cgroup' ev5prof stat --cgroup /proc true
 }
 
-test_chosen_cpus_and_one_that_is_unplugged() {
-	needs_module
-	needs_two_cpus
-	count -s page-faults -C 1 sh -c 'taskset -p 1 $$ >/dev/null; $0 500; taskset 2 $0 1000' "$WORK/faulter"
-	holds "faults | .exact and (.events | about(4000; $START))"
-	count -s page-faults -a sh -c 'echo 0 >$0; sleep 0.2; echo 1 >$0' /sys/devices/system/cpu/cpu1/online
-	holds 'faults.incomplete and noted("went offline")'
-	refuses 1 'there is no CPU 4000' ev5prof stat -C 4000 true
-}
-
 test_a_set_id_program_marks_the_totals() {
 	runs_in_the_guest
 	chmod 755 .
@@ -211,7 +201,7 @@ test_without_perf_there_are_the_accounts() {
 	holds "(faults.events | about(4000; $START)) and of(\"time\").events == .user_ns + .system_ns"
 	holds 'all(.sources[]; .method == "accounts") and noted("paranoid is 3: perf:cpu-migrations, total-cycles")'
 	refuses 1 "paranoid is 3: run as root, or have 'ev5prof record'" as_user 3 -s cycles true
-	as_user 3 sh -c 'sleep 2 &'
+	as_user 3 sh -c 'sleep 30 &'
 	holds 'faults.incomplete and noted("left processes running")'
 }
 

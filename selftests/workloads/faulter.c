@@ -13,17 +13,16 @@
 static long pages;
 static int gate[2];
 
-/* One page, again and again, so that no fault brings its neighbours. */
 static void *fault(void *unused)
 {
-	volatile char *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	long size = pages * getpagesize();
+	char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
+	madvise(memory, size, MADV_NOHUGEPAGE);
 	if (read(gate[0], &(char){ 0 }, 1) != 1)
 		abort();
-	for (long left = pages; left; left--) {
-		*page = 1;
-		madvise((void *)page, 1, MADV_DONTNEED);
-	}
+	for (long at = 0; at < size; at += getpagesize())
+		memory[at] = 1;
 	return NULL;
 }
 
