@@ -63,27 +63,26 @@ static void gather_tracks(struct firefox *firefox)
 	struct ev5_view *view = firefox->view;
 	struct ev5_profile *profile = &view->profile;
 	u64 interval = view->sums[view->source].events / view->sums[view->source].samples;
+	size_t rows = ev5_rows(profile, EV5_THREADS);
+	struct track *tracks = ev5_alloc(rows, sizeof(*tracks));
 	u32 *first_rows = ev5_first_thread_rows(profile);
-	struct ev5_map ids = {};
 
 	ev5_sort_by_time(view);
 	ev5_each(sample, &profile->buckets) {
-		u64 *id;
+		struct track *track = &tracks[first_rows[sample->thread]];
 
 		if (sample->source != view->source)
 			continue;
-		id = ev5_map_at(&ids, first_rows[sample->thread], 0);
-		if (!*id) {
-			*ev5_push(&firefox->tracks) = (struct track){};
-			*id = firefox->tracks.count;
-		}
-		*ev5_push(&firefox->tracks.at[*id - 1].samples) = sample - profile->buckets.at;
-		firefox->tracks.at[*id - 1].row = sample->thread;
+		*ev5_push(&track->samples) = sample - profile->buckets.at;
+		track->row = sample->thread;
 		firefox->is_uneven |= sample->events != sample->samples * interval;
 	}
-	ev5_map_free(&ids);
 	free(first_rows);
-	qsort_r(firefox->tracks.at, firefox->tracks.count, sizeof(struct track), compare_tracks, profile);
+	firefox->tracks.at = tracks;
+	for (size_t row = 0; row < rows; row++)
+		if (tracks[row].samples.count)
+			tracks[firefox->tracks.count++] = tracks[row];
+	qsort_r(tracks, firefox->tracks.count, sizeof(*tracks), compare_tracks, profile);
 }
 
 /*

@@ -131,8 +131,9 @@ static const char *frame_words(struct script *script, struct ev5_view_frame fram
 
 static void put_json(struct script *script, const struct ev5_bucket *sample, u64 weight)
 {
-	fprintf(script->out, "{\"time_ns\":%llu,%s,\"cpu\":%u,%s,\"weight\":%llu,\"stack\":[", sample->ns,
-		thread_words(script, sample->thread), sample->cpu, script->sources[sample->source], weight);
+	fprintf(script->out, "{\"time_ns\":%llu,%s,\"cpu\":%s,%s,\"weight\":%llu,\"stack\":[", sample->ns,
+		thread_words(script, sample->thread), sample->cpu == EV5PROF_NO_CPU ? "null" : ev5_words("%u", sample->cpu).text,
+		script->sources[sample->source], weight);
 	ev5_each(frame, &script->view->stack) {
 		fputs_unlocked(frame == script->view->stack.at ? "{" : "},{", script->out);
 		fputs_unlocked(frame_words(script, *frame), script->out);
@@ -153,7 +154,8 @@ static void put_text(struct script *script, const struct ev5_bucket *sample, u64
 	struct ev5_view *view = script->view;
 	bool has_one_line = !view->has_stacks && !view->options.inline_functions;
 
-	fprintf(script->out, "%s [%03u] %5llu.%06llu: %10llu %s:", thread_words(script, sample->thread), sample->cpu,
+	fprintf(script->out, "%s %5s %5llu.%06llu: %10llu %s:", thread_words(script, sample->thread),
+		sample->cpu == EV5PROF_NO_CPU ? "" : ev5_words("[%03u]", sample->cpu).text,
 		sample->ns / NS_PER_S, sample->ns % NS_PER_S / NS_PER_US, weight, script->sources[sample->source]);
 	if (has_one_line)
 		fprintf(script->out, " %s", frame_words(script, view->stack.at[0]));

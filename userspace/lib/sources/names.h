@@ -12,16 +12,16 @@ enum ev5_modifier { EV5_USER_ONLY = 1, EV5_KERNEL_ONLY = 2, EV5_PRECISE = 4 };
  * struct ev5_spec - a source as the user asked for it
  * @source: its number; EV5PROF_NONE for an event that has no counter yet
  * @event: what a raw source is to count
- * @has_interval: whether @interval was given
  * @interval: the request
+ * @has_interval: whether @interval was given
  * @lacks_unit: whether @interval was typed as a bare number other than zero
  * @modifiers: each enum ev5_modifier that was typed; only ev5_parse_specs() takes any
  */
 struct ev5_spec {
 	u32 source;
 	struct ev5prof_event event;
-	bool has_interval;
 	u64 interval;
+	bool has_interval;
 	bool lacks_unit;
 	u32 modifiers;
 };
