@@ -138,6 +138,25 @@ static void empty_slices_are_shown_up_to_the_end(void **state)
 	assert_fails(try_shaped(SHAPE(EV5_BY_TIME, .slice_ns = NS_PER_MS), FILES("a")), "100000 at most");
 }
 
+static void samples_that_share_buckets_stay_in_their_slices(void **state)
+{
+	const struct ev5_report_options shapes[] = { { EV5_BY_TIME }, { EV5_BY_TIME, .slice_ns = 333 * NS_PER_MS } };
+	struct ev5_view view;
+
+	begin("a", "one", 1);
+	hit(program("/no/app", "aa"), 16, "main", 333 * 500ULL);
+	make_close(&maker);
+	for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+		ev5_report_fit_view(&shapes[i], &options);
+		assert_int_equal(open_view(&view, FILES("a")) ?: print_shaped(&view, &shapes[i]), 0);
+		assert_true(view.profile.buckets.count < 10000);
+		ev5_view_close(&view);
+		assert_int_equal(row_count(), i ? 500 : 84);
+		for (size_t row = 0; row < row_count() - 1; row++)
+			assert_string_equal(of_row(row, "samples"), i ? "333" : "2000");
+	}
+}
+
 static void merged_files_lie_on_one_time_line(void **state)
 {
 	for (u64 i = 0; i < 2; i++) {
@@ -151,4 +170,5 @@ static void merged_files_lie_on_one_time_line(void **state)
 
 RUN_TESTS(IN_FOLDER(processes_of_one_name_are_one_command), IN_FOLDER(keys_that_overlap_share_their_columns),
 	  IN_FOLDER(a_stall_is_plain_wherever_it_begins), IN_FOLDER(a_label_chooses_the_samples_of_its_slice),
-	  IN_FOLDER(empty_slices_are_shown_up_to_the_end), IN_FOLDER(merged_files_lie_on_one_time_line))
+	  IN_FOLDER(empty_slices_are_shown_up_to_the_end), IN_FOLDER(merged_files_lie_on_one_time_line),
+	  IN_FOLDER(samples_that_share_buckets_stay_in_their_slices))

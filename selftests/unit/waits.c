@@ -113,6 +113,30 @@ static void work_in_many_functions_outweighs_one_short_sleep(void **state)
 	assert_near("/held_up/state_percent", 40);
 }
 
+static void long_waits_take_little_room_and_are_still_explained(void **state)
+{
+	struct ev5_view view;
+
+	begin_wall("a");
+	for (u64 tid = 100; tid < 600; tid++)
+		spend(named_thread(tid, "pool"), EV5PROF_ASLEEP, server.workers[0], server.pool, 0, 4000);
+	for (u64 ms = 0; ms < 4000; ms += 8) {
+		spend(server.workers[0], EV5PROF_RUNNING, 0, server.parse, ms, 2);
+		spend(server.workers[0], EV5PROF_ASLEEP, 0, server.sleep, ms + 2, 6);
+	}
+	make_close(&maker);
+	ev5_report_fit_view(&PLAIN, &options);
+	options.loading.from_ns = 100 * NS_PER_MS;
+	options.loading.until_ns = 3900 * NS_PER_MS;
+	assert_int_equal(open_view(&view, FILES("a")) ?: print_shaped(&view, &PLAIN), 0);
+	assert_true(view.profile.buckets.count < 400000);
+	ev5_view_close(&view);
+	assert_at("/wakers/0/samples", "1900000");
+	assert_at("/wakers/0/cause/symbol", "usleep");
+	assert_float_equal(strtod(at("/wakers/0/cause/percent"), NULL), 75, 1);
+	assert_float_equal(strtod(at("/wakers/0/cause/samples"), NULL), 0.75 * 1900000, 19000);
+}
+
 static void rings_and_strangers_explain_nothing(void **state)
 {
 	u64 *workers = server.workers;
@@ -222,5 +246,5 @@ static void elapsed_time_is_not_judged_by_cpu_time(void **state)
 RUN_TESTS(IN_FOLDER(a_comparison_tells_running_from_waiting), IN_FOLDER(elapsed_time_is_not_judged_by_cpu_time),
 	  IN_FOLDER(the_header_is_of_elapsed_time), IN_FOLDER(every_grouping_tells_running_from_waiting),
 	  IN_FOLDER(the_sleep_comes_first_and_its_holders_are_named), IN_FOLDER(a_wait_is_put_down_to_what_was_done_meanwhile),
-	  IN_FOLDER(work_in_many_functions_outweighs_one_short_sleep),
+	  IN_FOLDER(work_in_many_functions_outweighs_one_short_sleep), IN_FOLDER(long_waits_take_little_room_and_are_still_explained),
 	  IN_FOLDER(rings_and_strangers_explain_nothing), IN_FOLDER(a_command_that_mostly_waited_is_pointed_to_wall))

@@ -29,6 +29,8 @@ void ev5_report_fit_view(const struct ev5_report_options *options, struct ev5_vi
 	view->loading.ignore_cpus = !(keys & EV5_KEY(CPU));
 	view->loading.ignore_threads = !(keys & ~(EV5_FRAME_KEYS | EV5_KEY(TIME) | EV5_KEY(STATE)));
 	view->loading.apart = keys & EV5_KEY(TIME);
+	view->loading.slice_ns = options->slice_ns;
+	view->loading.most_slices = keys & EV5_KEY(TIME) ? EV5_MOST_CHOSEN_SLICES : 0;
 	view->loading.apart_if_wall = options->wakers;
 }
 

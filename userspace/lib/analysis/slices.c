@@ -6,8 +6,6 @@
 
 #define NS_PER_MINUTE		(60 * NS_PER_S)
 #define NS_PER_HOUR		(60 * NS_PER_MINUTE)
-/* There are then at least 40, so whatever takes a fortieth of the time at once has half of a slice or more. */
-#define MOST_CHOSEN_SLICES	100
 #define MOST_SLICES		100000
 #define LEAST_INTERVALS		4
 /* A burst has this part of its row or more, and this many times its part of the whole. */
@@ -37,7 +35,7 @@ static u64 round_length(const struct ev5_view *view, u64 span_ns)
 	u64 interval = ev5_source_is_time(view, view->source) ? ev5_source_period(view, view->source) : 0;
 	u64 length = NS_PER_US;
 
-	while (length < span_ns / MOST_CHOSEN_SLICES || (length / LEAST_INTERVALS < interval && length < span_ns))
+	while (length < span_ns / EV5_MOST_CHOSEN_SLICES || (length / LEAST_INTERVALS < interval && length < span_ns))
 		length = next_round_length(length);
 	return length;
 }

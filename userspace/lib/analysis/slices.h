@@ -5,6 +5,9 @@
 
 #include "analysis/view.h"
 
+/* There are then at least 40, so whatever takes a fortieth of the time at once has half of a slice or more. */
+#define EV5_MOST_CHOSEN_SLICES	100
+
 struct ev5_report;
 
 /* Slices begin at multiples of their length, but none reaches beyond the time that was asked for. Zeroed, it has one. */

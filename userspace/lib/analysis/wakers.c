@@ -77,16 +77,28 @@ static void list_moments(struct search *search)
 		ev5_sort(&search->histories[id].moments, compare_moments);
 }
 
-/* The sample of the wait's waker that is nearest in time, or NULL. */
+static u64 interval_of(const struct ev5_view *view, const struct ev5_bucket *bucket)
+{
+	return ev5_source_weight(view, bucket->source, bucket->events / ev5_max(bucket->samples, 1));
+}
+
+/* How long after the last sample of a bucket, which may be a span, @ns is; or zero. */
+static u64 time_since(const struct ev5_view *view, const struct ev5_bucket *bucket, u64 ns)
+{
+	return ns - ev5_min(ns, bucket->ns + (bucket->samples - 1) * interval_of(view, bucket));
+}
+
+/* The bucket of the wait's waker that is nearest in time, or NULL. A span is judged by one of its samples, drawn at random. */
 static struct moment *wakers_moment(struct search *search, const struct ev5_bucket *wait)
 {
+	const struct ev5_view *view = search->view;
 	struct history *history = &search->histories[waker_of(search, wait)];
-	size_t later = ev5_rank_in(&history->moments, wait->ns);
-	u64 before = later ? wait->ns - history->moments.at[later - 1].ns : UINT64_MAX;
-	u64 after = later < history->moments.count ? history->moments.at[later].ns - wait->ns : UINT64_MAX;
+	u64 interval = interval_of(view, wait), ns = wait->ns + ev5_hash(wait->ns, wait->thread) % ev5_max(wait->samples, 1) * interval;
+	size_t later = ev5_rank_in(&history->moments, ns);
+	u64 before = later ? time_since(view, &view->profile.buckets.at[history->moments.at[later - 1].bucket], ns) : UINT64_MAX;
+	u64 after = later < history->moments.count ? history->moments.at[later].ns - ns : UINT64_MAX;
 
-	if (!history->moments.count ||
-	    ev5_min(before, after) / NEAR_INTERVALS > ev5_source_weight(search->view, wait->source, wait->events))
+	if (!history->moments.count || ev5_min(before, after) / NEAR_INTERVALS > interval)
 		return NULL;
 	return &history->moments.at[later - (later && before <= after)];
 }

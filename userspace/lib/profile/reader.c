@@ -19,6 +19,11 @@
 #define FREE_SAMPLES		(1U << 21)
 #define SAMPLES_PER_BYTE	256
 #define STRING_OVERHEAD		96
+/* Spans grow with the profile, so that a small one keeps each sample's time and a thousand idle threads still fit. */
+#define BUCKETS_PER_DOUBLING	(1U << 16)
+#define MOST_DOUBLINGS		8
+/* Longer round lengths go by minutes, and not by powers of ten. */
+#define COARSEST_GRAIN_NS	(10 * NS_PER_S)
 
 struct reader {
 	FILE *file;
@@ -29,6 +34,9 @@ struct reader {
 	u64 bytes_read;
 	u64 bytes_held;
 	bool is_too_large;
+	/* For spans. One that is for slices stays within a multiple of the grain. */
+	u64 cycle_ps;
+	u64 grain_ns;
 	/* Of each node's stack. */
 	DECLARE_ARRAY(u16) depths;
 	/* The file's string numbers, less one, to the profile's. */
@@ -137,6 +145,51 @@ static bool read_rows(struct reader *reader, struct ev5_cursor *entry, enum ev5_
 	return count;
 }
 
+/* A length that divides that of the slices, however long the recording turns out to be. */
+static u64 grain_of_slices(const struct reader *reader)
+{
+	const struct ev5_loading *loading = &reader->loading;
+	u64 end = ev5_min(reader->profile->last_sample_ns, loading->until_ns - 1), grain = 1;
+
+	while (10 * grain <= ev5_min((end - ev5_min(end, loading->from_ns)) / loading->most_slices, COARSEST_GRAIN_NS))
+		grain *= 10;
+	return loading->slice_ns ?: grain;
+}
+
+static bool goes_on_waiting(const struct reader *reader, const struct ev5_bucket *span, const struct ev5_bucket *sample)
+{
+	u64 longest = 1ULL << ev5_min(reader->profile->buckets.count / BUCKETS_PER_DOUBLING, MOST_DOUBLINGS);
+	u64 due = span->ns + span->events * reader->cycle_ps / PS_PER_NS, interval = sample->events * reader->cycle_ps / PS_PER_NS;
+
+	return ev5_thread_at(reader->profile, sample->thread)->state && span->samples < longest && sample->ns - due + interval <= 2 * interval;
+}
+
+/* Returns whether the bucket that was added last has taken the sample. */
+static bool lengthen_span(struct reader *reader, const struct ev5_bucket *sample)
+{
+	struct ev5_bucket *span = &reader->bucketer.waiting[reader->bucketer.count - !!reader->bucketer.count];
+
+	if (!reader->bucketer.count || memcmp(span, sample, offsetof(struct ev5_bucket, samples)) != 0 ||
+	    sample->ns < span->ns || sample->ns > reader->loading.until_ns - 1)
+		return false;
+	if (reader->grain_ns ? sample->ns / reader->grain_ns != span->ns / reader->grain_ns : !goes_on_waiting(reader, span, sample))
+		return false;
+	span->samples += sample->samples;
+	span->events += sample->events;
+	return true;
+}
+
+/* Returns whether the next samples may make spans. The files of a merge do not begin where its slices do. */
+static bool prepare_spans(struct reader *reader)
+{
+	const struct ev5_loading *asked = &reader->loading;
+
+	ev5_loading_adapt(&reader->bucketer.loading, reader->profile);
+	reader->cycle_ps = ev5_profile_fact(reader->profile, EV5_FACT_CYCLE_PS)->number;
+	reader->grain_ns = asked->most_slices && !asked->among_others ? grain_of_slices(reader) : 0;
+	return reader->grain_ns || (reader->bucketer.loading.apart && !asked->apart);
+}
+
 static bool read_samples(struct reader *reader, struct ev5_cursor *entry)
 {
 	struct ev5_profile *profile = reader->profile;
@@ -144,16 +197,16 @@ static bool read_samples(struct reader *reader, struct ev5_cursor *entry)
 	u64 events = ev5_take_number(entry), ns = ev5_take_number(entry) * NS_PER_US;
 	size_t count = read_columns(reader, entry, EV5_SAMPLE_COLUMNS);
 	size_t nodes = ev5_rows(profile, EV5_NODES), threads = ev5_rows(profile, EV5_THREADS);
-	bool is_uneven;
+	bool is_uneven, makes_spans = prepare_spans(reader);
 
 	if (!source || source >= ev5_rows(profile, EV5_SOURCES) || source > EV5PROF_COUNTERS)
 		return false;
-	ev5_loading_adapt(&reader->bucketer.loading, profile);
 	is_uneven = ev5_source_at(profile, source)->flags & EV5_SOURCE_UNEVEN;
 	for (size_t i = 0; i < count; i++) {
 		const u64 *row = &reader->words.at[i * EV5_SAMPLE_COLUMNS];
 		u64 node = row[EV5_SAMPLE_NODE], thread = row[EV5_SAMPLE_THREAD];
 		u64 samples = row[EV5_SAMPLE_REPEATS] + 1;
+		struct ev5_bucket sample;
 
 		if (!node || node >= nodes || !thread || thread >= threads || !samples)
 			return false;
@@ -162,8 +215,9 @@ static bool read_samples(struct reader *reader, struct ev5_cursor *entry)
 			ev5_weights_add(&profile->weights[source], (struct ev5_weights){
 				(double)samples, (double)samples * (double)events, (double)samples * (double)events * (double)events
 			});
-		ev5_bucketer_admit(&reader->bucketer,
-				   (struct ev5_bucket){ node, thread, cpu, source, samples, samples * events, ns });
+		sample = (struct ev5_bucket){ node, thread, cpu, source, samples, samples * events, ns };
+		if (!makes_spans || !lengthen_span(reader, &sample))
+			ev5_bucketer_admit(&reader->bucketer, sample);
 	}
 	profile->last_sample_ns = ev5_max(profile->last_sample_ns, ns);
 	return count && has_room(reader, 0);

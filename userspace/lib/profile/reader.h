@@ -12,8 +12,17 @@ struct ev5_loading {
 	u64 until_ns;
 	/* Gives each row of samples a bucket of its own, which keeps its time. */
 	bool apart;
-	/* Sets @apart and keeps the threads if the profile turns out to be of elapsed time. */
+	/*
+	 * Sets @apart and keeps the threads if the profile turns out to be of elapsed time. In a large one,
+	 * a bucket may then be a span: samples of one wait, an interval apart, from the bucket's time on.
+	 */
 	bool apart_if_wall;
+	/*
+	 * With @apart, where times only have to tell the slice: successive samples may then share a bucket. The slices have
+	 * that length, or without one a round length of which about that many cover the recording.
+	 */
+	u64 slice_ns;
+	u64 most_slices;
 	/* For far fewer buckets: the CPU is then 0, and a running thread only tells if it was idle. */
 	bool ignore_cpus;
 	bool ignore_threads;
