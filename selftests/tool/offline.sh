@@ -94,6 +94,11 @@ test_stat_keeps_only_whole_runs_and_the_first_failure() {
 		2>report.json || status=$?
 	same $status 143
 	holds '.runs == 2 and noted("after 2 of 9")'
+	printf '#!/bin/sh\nrm once\n' >once
+	chmod +x once
+	ev5prof stat -r 3 --json ./once 2>report.json || status=$?
+	same $status 1
+	holds '.runs == 1 and noted("after 1 of 3: cannot run")'
 	ev5prof stat -d 10ms --json sleep 60 2>report.json
 	holds '.elapsed_ns >= 1e7 and .elapsed_ns < 5e10 and noted("SIGTERM")'
 }

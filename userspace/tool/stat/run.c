@@ -214,9 +214,6 @@ static int take_figures(struct run *run)
 	struct counting *counting = run->counting;
 	struct ev5_reading clock;
 
-	series_add(&counting->elapsed, run->elapsed_ns);
-	series_add(&counting->user, run->command.user_ns);
-	series_add(&counting->system, run->command.cpu_ns - run->command.user_ns);
 	if (ev5_meter_read(&counting->totals.at[0].meter, &clock))
 		return -1;
 	if (counting->totals.at[0].method == BY_ACCOUNTS)
@@ -226,6 +223,9 @@ static int take_figures(struct run *run)
 	ev5_each(total, &counting->totals)
 		if (read_total(run, total, &clock))
 			return -1;
+	series_add(&counting->elapsed, run->elapsed_ns);
+	series_add(&counting->user, run->command.user_ns);
+	series_add(&counting->system, run->command.cpu_ns - run->command.user_ns);
 	return 0;
 }
 
@@ -265,6 +265,7 @@ static int count_run(struct counting *counting, struct ev5_signals *signals)
 	return err;
 }
 
+/* An error in a later run, as when the target has gone, keeps the figures of the earlier ones. */
 int count_runs(struct counting *counting)
 {
 	struct ev5_signals signals;
@@ -273,10 +274,14 @@ int count_runs(struct counting *counting)
 	while (!err && counting->elapsed.count < counting->repeats && !signals.asked_to_end && !counting->interrupted)
 		err = count_run(counting, &signals);
 	ev5_signals_close(&signals);
+	if (err && !counting->elapsed.count)
+		return -1;
 	if (counting->elapsed.count < counting->repeats)
-		add_note(counting, "a signal ended the runs after %llu of %llu", counting->elapsed.count, counting->repeats);
+		add_note(counting, "the runs ended after %llu of %llu: %s", counting->elapsed.count, counting->repeats,
+			 err ? ev5_error() : "a signal came");
 	if (counting->failures && counting->repeats > 1)
 		add_note(counting, "the command failed in %llu of %llu runs, first with status %d",
 			 counting->failures, counting->elapsed.count, counting->status);
-	return err;
+	counting->status = counting->status ?: err ? EXIT_FAILURE : 0;
+	return 0;
 }
