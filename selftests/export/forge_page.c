@@ -75,18 +75,18 @@ static const char *usual_work(void)
 }
 
 /* A thread that is always busy, so that only its stacks tell the stall. */
-static void forge_stall(void)
+static void forge_stall(const char *path, const char *function)
 {
 	u64 server, helper;
 
-	open_profile("stall.data", 0);
+	open_profile(path, 0);
 	server = thread(PID, "server", EV5PROF_RUNNING, 0);
 	helper = thread(PID + 1, "helper", EV5PROF_RUNNING, 0);
 	for (u64 ms = 0; ms < WHOLE_MS; ms++) {
 		if (ms < WHOLE_MS / 4)
 			sample(helper, ms, "help;compress");
 		sample(server, ms, !is_in_stall(ms) ? usual_work() :
-				   ms % 4 ? "main;serve;rehash" : "main;serve;rehash;_memcpy");
+				   ev5_words("main;serve;%s%s", function, ms % 4 ? "" : ";_memcpy").text);
 	}
 	make_close(&maker);
 }
@@ -124,6 +124,15 @@ static void forge_swarm(void)
 	for (u64 i = 0; i < SWARM_THREADS; i++)
 		sample(thread(PID + i, ev5_words("job-%llu", i).text, EV5PROF_RUNNING, 0), i,
 		       i == SWARM_THREADS - 1 ? "main;last_job" : "main;job");
+	make_close(&maker);
+}
+
+/* More samples than a page keeps singly. */
+static void forge_long(void)
+{
+	open_profile("long.data", 0);
+	make_samples(&maker, stack("main;early"), 2000000);
+	make_samples(&maker, stack("main;late"), 500000);
 	make_close(&maker);
 }
 
@@ -167,7 +176,9 @@ static void forge_poller(const char *path, enum ev5prof_state state)
 
 int main(void)
 {
-	forge_stall();
+	forge_stall("stall.data", "rehash");
+	forge_stall("slow-call.data", "render");
+	forge_long();
 	forge_waits();
 	forge_swarm();
 	forge_recursion();

@@ -28,6 +28,30 @@ module.exports = {
 		assert.match(await text("#tip > *"), /^server \(100\) .* 80 ms in rehash, which is rare/);
 	},
 
+	async one_slow_call_of_a_common_function_stands_out_too() {
+		await open("slow-call");
+		await tabTo("timeline");
+		await browser.press("n");
+		assert.match(await text("#moment"), /^8\d ms, .* in render$/);
+		await browser.press("n");
+		assert.match(await text("#moment"), /no further/);
+	},
+
+	async millions_of_samples_keep_their_sums_in_coarser_times() {
+		await open("long");
+		assert.match(await text("#notes li"), /keeps their times to \d+(\.\d+)? ms/);
+		assert.equal((await cellsOf("late")).Samples, "500,000");
+		await browser.drag(await onTimeline(0, 0.81), await onTimeline(0, 0.9));
+		assert.match(await text("#moment"), /100.00% in late$/);
+	},
+
+	async a_source_of_events_has_a_timeline_of_its_own() {
+		await open("awkward");
+		await click("#sources button", "loads");
+		await browser.drag(await onTimeline(0, 0.98), await onTimeline(0, 0.999));
+		assert.deepEqual(await texts("td.name"), ["draw", "main"]);
+	},
+
 	async a_drag_or_a_click_on_the_stall_shows_its_function_first() {
 		await open("stall");
 		assert.notEqual(await first(), "rehash");

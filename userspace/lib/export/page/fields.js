@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // The rows and the columns of the table of functions.
 /* exported tabulate */
-/* global countText, element, judge, percentText, signedText, stateText, weightText */
+/* global Tally, countText, element, judge, percentText, signedText, stateText, weightText */
 
 const VERDICTS = ["noise", "diluted", "shrank", "grew"];
 
@@ -27,9 +27,10 @@ function nameFields({ functions }) {
 
 /** @param {Tally} tally @returns {Field[]} */
 function stateFields(tally) {
-	const { profile } = tally, states = tally.byState(node => profile.nodes.fn[node]);
+	const { profile } = tally, waits = tally.waits(node => profile.nodes.fn[node]);
 	const commonest = ({ fn, self }) => {
-		const [first] = states.get(fn) || [], part = first && first.weight / self[0].weight;
+		const [first] = Tally.states(self[0], waits.get(fn));
+		const part = first && first.weight / self[0].weight;
 
 		return first ? `${part < 0.995 ? `${Math.round(100 * part)}% ` : ""}` +
 			stateText(profile, first) : null;

@@ -14,6 +14,7 @@ class Graph {
 	/** @param {{zoom: function(Box), point: function(?Box, ?MouseEvent)}} listener */
 	constructor(listener) {
 		this.listener = listener;
+		this.height = 0;
 		this.canvas = byId("graph");
 		this.scroller = byId("scroller");
 		this.canvas.onmousemove = event => this.point(this.cellUnder(event), event);
@@ -28,6 +29,8 @@ class Graph {
 		const moved = !this.scene || this.scene.zoom !== scene.zoom;
 
 		this.scene = scene;
+		/* If the graph shrank, the table would jump from under the pointer. */
+		byId("extent").style.minHeight = `${this.height}px`;
 		this.layOut();
 		/* A scroll bar may have come or gone. */
 		if (this.width !== this.scroller.clientWidth)
@@ -92,6 +95,7 @@ class Graph {
 		const pen = preparePen(this.canvas, this.width, clientHeight);
 		const end = Math.min(this.rows.length, (scrollTop + clientHeight) / ROW);
 
+		this.height = clientHeight;
 		pen.translate(0, -scrollTop);
 		for (let depth = Math.floor(scrollTop / ROW); depth < end; depth++) {
 			this.rows[depth].forEach(cell => this.drawCell(pen, cell));

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // Draws the rows of the timeline. Each is worked out once, when it first comes into view.
 /* exported Painter, TRACK, RULER, CHECK_BOX */
-/* global RUNNING, binStates, findStretches, momentText, writeLabel */
+/* global RUNNING, binStates, clamp, findStretches, momentText, writeLabel */
 
 const TRACK = 24;
 const RULER = 18;
@@ -69,7 +69,8 @@ class Painter {
 		if (!overview || overview.tracks.length !== tracks.length ||
 			overview.tracks.some((track, i) => track !== tracks[i]))
 			this.overview = { tracks, running: binStates(this.profile, scale, tracks)[RUNNING] };
-		const { running } = this.overview, most = Math.max(this.full, ...running);
+		const { running } = this.overview;
+		const most = clamp(Math.max(...running), this.full, tracks.length * this.full);
 
 		writeLabel(pen, "All threads",
 			{ x: CHECK_BOX, y: y + TRACK / 2, width: scale.left, colour: palette.text });

@@ -6,6 +6,7 @@
 /**
  * What some samples amount to. `waiting` is a part of `weight`.
  * @typedef {{weight: number, samples: number, waiting: number}} Amount
+ * @typedef {{state: number, waker: number, weight: number}} Part
  */
 
 /** An amount for each of many nodes, functions or lines. */
@@ -136,27 +137,34 @@ class Tally {
 	}
 
 	/**
-	 * The weights of states and their wakers, the heaviest first, for each group of nodes.
-	 * @param {function(number): ?number} groupOf
-	 * @returns {Map<number, {state: number, waker: number, weight: number}[]>}
+	 * For each group of nodes, the weight of each waiting state with each of its wakers.
+	 * @param {function(number): ?number} groupOf @returns {Map<number, Map<number, Part>>}
 	 */
-	byState(groupOf) {
+	waits(groupOf) {
 		const { spots: { node, state, waker }, about: { states } } = this.profile;
-		const groups = new Map(), { weight } = this.spots;
+		const groups = new Map(), { waiting } = this.spots;
 
-		for (let spot = 0; spot < weight.length; spot++) {
-			const group = weight[spot] ? groupOf(node[spot]) : null;
-			const key = waker[spot] * states.length + state[spot];
+		for (let spot = 0; spot < waiting.length; spot++) {
+			const group = waiting[spot] ? groupOf(node[spot]) : null;
 
 			if (group === null)
 				continue;
+			const key = waker[spot] * states.length + state[spot];
 			const parts = groups.get(group) || groups.set(group, new Map()).get(group);
 			const part = parts.get(key) ||
 				parts.set(key, { state: state[spot], waker: waker[spot], weight: 0 }).get(key);
 
-			part.weight += weight[spot];
+			part.weight += waiting[spot];
 		}
-		return new Map([...groups].map(([group, parts]) =>
-			[group, [...parts.values()].sort((a, b) => b.weight - a.weight)]));
+		return groups;
+	}
+
+	/**
+	 * All states of an amount, the heaviest first.
+	 * @param {Amount} amount @param {Map<number, Part>=} waits @returns {Part[]}
+	 */
+	static states({ weight, waiting }, waits = new Map()) {
+		return [{ state: RUNNING, waker: 0, weight: weight - waiting }, ...waits.values()]
+			.filter(part => part.weight > 0).sort((a, b) => b.weight - a.weight);
 	}
 }

@@ -7,9 +7,10 @@ const LEAST_BIN_PIXELS = 3;
 const LEAST_STRETCH_PIXELS = 4;
 const LEAST_STRETCH_SAMPLES = 6;
 const SAMPLES_FOR_EACH_PIXEL = 4;
-const CENSUS_SAMPLES = 256;
-/** A call is rare if less than this part of the thread's samples are in it. */
+/** A stretch is rare if its call has less than this part of the thread's samples in view. */
 const RARE_PART = 0.1;
+/** It is also rare if it lasts this many times as long as that call usually does. */
+const RARE_LENGTH = 8;
 
 /** Between moments and pixels. */
 class Scale {
@@ -57,25 +58,12 @@ function binStates(profile, { column, from, until, period, bins }, tracks) {
 	return sums;
 }
 
-/** For each path, the part of a track that is in it. @param {Profile} profile */
-function census({ nodes: { parent, path }, spots }, { entries }, { first, end }) {
-	const parts = new Map(), count = Math.min(end - first, CENSUS_SAMPLES);
-
-	for (let i = 0; i < count; i++) {
-		/* Steps of the golden ratio fall in with no rhythm of the program's. */
-		const at = first + Math.floor((i + i * 0.618034 % 1) * (end - first) / count);
-
-		for (let node = spots.node[entries.spots[at]]; node; node = parent[node])
-			parts.set(path[node], (parts.get(path[node]) || 0) + 1 / count);
-	}
-	return parts;
-}
-
 /**
  * For each of a series of stacks, the innermost call in it that lasted long; or 0.
  * @param {Object} nodes @param {number[]} leaves @param {function(number, number): boolean} isLong
+ * @param {Map<number, {visits: number, samples: number}>} census gets each path that is seen
  */
-function findLastingCalls({ parent, path, depth }, leaves, isLong) {
+function findLastingCalls({ parent, path, depth }, leaves, isLong, census) {
 	const owners = new Int32Array(leaves.length), open = [{ node: 0, since: 0 }];
 
 	[...leaves, 0].forEach((leaf, now) => {
@@ -86,8 +74,11 @@ function findLastingCalls({ parent, path, depth }, leaves, isLong) {
 			node = parent[node])
 			entered.push({ node, since: now });
 		for (let painted = now; open.length > depth[node] + 1;) {
-			const call = open.pop();
+			const call = open.pop(), key = path[call.node];
+			const seen = census.get(key) || census.set(key, { visits: 0, samples: 0 }).get(key);
 
+			seen.visits++;
+			seen.samples += now - call.since;
 			if (!isLong(call.since, now))
 				continue;
 			for (; painted > call.since; painted--)
@@ -132,16 +123,18 @@ function tellingFunction({ nodes: { parent, fn }, functions }, leaf) {
  */
 function findStretches(profile, scale, track) {
 	const { column, span, pixel, period } = scale, { times, spots } = column.entries;
-	const { path, fn } = profile.nodes, parts = census(profile, column, track), stretches = [];
+	const { path, fn } = profile.nodes, census = new Map(), stretches = [];
 	const least = Math.max(LEAST_STRETCH_PIXELS * pixel, 2 * column.tick);
 	/* A thread that runs only now and then has not stayed in its call for all that time. */
 	const isDense = (first, last) => !column.isTime || 2 * (last - first) * period >= least;
+	const runs = pickRuns(scale, profile.within(column, track, span), least);
+	const all = runs.reduce((sum, picks) => sum + picks.length, 0);
 
-	for (const picks of pickRuns(scale, profile.within(column, track, span), least)) {
+	for (const picks of runs) {
 		const leaves = picks.map(at => profile.spots.node[spots[at]]);
 		const owners = findLastingCalls(profile.nodes, leaves, (since, now) =>
 			now - since >= LEAST_STRETCH_SAMPLES && isDense(picks[since], picks[now - 1]) &&
-			times[picks[now - 1]] - times[picks[since]] >= least);
+			times[picks[now - 1]] - times[picks[since]] >= least, census);
 
 		for (let since = 0, now = 1; now <= picks.length; now++) {
 			const owner = owners[since], goesOn = now < picks.length;
@@ -152,11 +145,15 @@ function findStretches(profile, scale, track) {
 				stretches.push({
 					from: times[picks[since]],
 					until: goesOn ? times[picks[now]] : Math.ceil(times[picks[now - 1]] + period),
-					fn: tellingFunction(profile, owner),
-					isRare: (parts.get(path[owner]) || 0) < RARE_PART,
+					owner, length: now - since,
 				});
 			since = now;
 		}
 	}
-	return stretches.filter(({ from, until }) => until - from >= least);
+	return stretches.filter(({ from, until }) => until - from >= least).map(stretch => {
+		const { visits, samples } = census.get(path[stretch.owner]);
+		const isRare = samples < RARE_PART * all || stretch.length > RARE_LENGTH * samples / visits;
+
+		return { ...stretch, fn: tellingFunction(profile, stretch.owner), isRare };
+	});
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // The boxes of the graph, which are made only where they are looked at.
 /* exported Tree */
-/* global ALL */
+/* global ALL, Tally */
 
 /**
  * A box is a function that was reached by one path, and has an amount for each side. It stands for
@@ -151,7 +151,8 @@ class Tree {
 		for (let node = 1; node < count && !this.fromLeaves; node++)
 			if (!this.inverted || fn[node] !== this.focus)
 				isInside[node] |= isInside[parent[node]];
-		box.states = this.sides[this.side].byState(node => isInside[node] ? 0 : null).get(0) || [];
+		box.states = Tally.states(box.amounts[this.side],
+			this.sides[this.side].waits(node => isInside[node] ? 0 : null).get(0));
 		return box.states;
 	}
 }
