@@ -287,7 +287,8 @@ static void page_open(struct page *page, struct ev5_diff *diff)
 
 	*page = (struct page){ diff, json_object_new_object() };
 	page->functions = ev5_json_array(page->json, "functions");
-	descend(page, 0, UINT32_MAX, 0);
+	/* The root has no function, so no other node is taken for it. */
+	*ev5_push(&page->nodes) = (struct ev5_page_node){ .function = UINT32_MAX };
 	ev5_json_text(page->json, "version", EV5PROF_VERSION);
 	states = ev5_json_array(page->json, "states");
 	for (u64 state = 0; state < EV5_VIEW_STATES; state++)
