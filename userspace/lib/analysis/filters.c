@@ -165,12 +165,15 @@ static void hide_unless(struct ev5_view *view, bool (*is_shown)(struct filter *,
 	size_t kept = 0;
 
 	ev5_each(bucket, buckets) {
-		struct ev5_bucket shown = *bucket;
-
 		if (!is_shown(filter, bucket))
 			continue;
-		*bucket = buckets->at[kept];
-		buckets->at[kept++] = shown;
+		if (bucket != &buckets->at[kept]) {
+			struct ev5_bucket hidden = buckets->at[kept];
+
+			buckets->at[kept] = *bucket;
+			*bucket = hidden;
+		}
+		kept++;
 	}
 	view->hidden_buckets += buckets->count - kept;
 	buckets->count = kept;

@@ -53,6 +53,8 @@ struct ev5_row {
 	/* These are of the chosen source. Of its own samples and of its total, a part is of waiting threads. */
 	struct ev5_share waiting;
 	struct ev5_share total;
+	/* Beside the total, as each frame of each stack touches both. */
+	const struct ev5_bucket *last_counted;
 	struct ev5_share total_waiting;
 	const struct ev5_highlight *highlight;
 	struct ev5_calls callers;
@@ -67,7 +69,6 @@ struct ev5_row {
 	/* Zero unless time is a key. */
 	u32 slice;
 	bool charged;
-	const struct ev5_bucket *last_counted;
 	u64 order[3];
 };
 

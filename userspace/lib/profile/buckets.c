@@ -3,15 +3,22 @@
 
 #define KEY_WORDS	(offsetof(struct ev5_bucket, samples) / sizeof(u64))
 
-static void coarsen(struct ev5_bucketer *bucketer, struct ev5_bucket *sample)
+static void coarsen(struct ev5_bucketer *bucketer)
 {
-	if (bucketer->loading.ignore_cpus)
-		sample->cpu = 0;
-	if (bucketer->loading.ignore_threads && !ev5_thread_at(bucketer->profile, sample->thread)->state) {
-		bool idle = ev5_thread_at(bucketer->profile, sample->thread)->flags & EV5_THREAD_IDLE;
+	const struct ev5_thread *threads = ev5_thread_at(bucketer->profile, 0);
+	bool ignores_cpus = bucketer->loading.ignore_cpus, ignores_threads = bucketer->loading.ignore_threads;
 
-		bucketer->stand_ins[idle] = bucketer->stand_ins[idle] ?: sample->thread;
-		sample->thread = bucketer->stand_ins[idle];
+	for (struct ev5_bucket *sample = bucketer->waiting, *end = sample + bucketer->count; sample < end; sample++) {
+		u32 *stand_in;
+
+		if (ignores_cpus)
+			sample->cpu = 0;
+		if (!ignores_threads || threads[sample->thread].state)
+			continue;
+		stand_in = &bucketer->stand_ins[!!(threads[sample->thread].flags & EV5_THREAD_IDLE)];
+		if (!*stand_in)
+			*stand_in = sample->thread;
+		sample->thread = *stand_in;
 	}
 }
 
@@ -78,8 +85,9 @@ void ev5_bucketer_count(struct ev5_bucketer *bucketer, const struct ev5_bucket *
 
 void ev5_bucketer_flush(struct ev5_bucketer *bucketer)
 {
-	for (size_t i = 0; i < bucketer->count; i++)
-		coarsen(bucketer, &bucketer->waiting[i]);
+	if (!bucketer->count)
+		return;
+	coarsen(bucketer);
 	if (bucketer->firsts.capacity)
 		prefetch(bucketer);
 	for (size_t i = 0; i < bucketer->count; i++)

@@ -100,10 +100,16 @@ static size_t read_columns(struct reader *reader, struct ev5_cursor *entry, size
 	return cursor.bad ? 0 : count;
 }
 
+/* Multiplies where ev5_rows() would divide, which is slow for millions of nodes. */
+static bool has_row(const struct ev5_profile *profile, enum ev5_table table, u64 id)
+{
+	return id <= UINT32_MAX && id * ev5_schemas[table].width < profile->tables[table].count;
+}
+
 static bool resolve(struct reader *reader, u8 refers, u64 *word)
 {
 	if (refers != EV5_REFERS_TO_TEXT)
-		return !refers || *word < ev5_rows(reader->profile, refers - 1);
+		return !refers || has_row(reader->profile, refers - 1, *word);
 	if (*word > reader->strings.count)
 		return false;
 	*word = *word ? reader->strings.at[*word - 1] : 0;
@@ -140,7 +146,8 @@ static bool read_rows(struct reader *reader, struct ev5_cursor *entry, enum ev5_
 		}
 		if (table == EV5_NODES && !take_depth(reader, (const void *)row))
 			return false;
-		ev5_profile_add(reader->profile, table, row);
+		memcpy(words->at + words->count, row, schema->width * sizeof(u64));
+		words->count += schema->width;
 	}
 	return count;
 }
@@ -206,7 +213,6 @@ static bool read_samples(struct reader *reader, struct ev5_cursor *entry)
 		const u64 *row = &reader->words.at[i * EV5_SAMPLE_COLUMNS];
 		u64 node = row[EV5_SAMPLE_NODE], thread = row[EV5_SAMPLE_THREAD];
 		u64 samples = row[EV5_SAMPLE_REPEATS] + 1;
-		struct ev5_bucket sample;
 
 		if (!node || node >= nodes || !thread || thread >= threads || !samples)
 			return false;
@@ -215,9 +221,8 @@ static bool read_samples(struct reader *reader, struct ev5_cursor *entry)
 			ev5_weights_add(&profile->weights[source], (struct ev5_weights){
 				(double)samples, (double)samples * (double)events, (double)samples * (double)events * (double)events
 			});
-		sample = (struct ev5_bucket){ node, thread, cpu, source, samples, samples * events, ns };
-		if (!makes_spans || !lengthen_span(reader, &sample))
-			ev5_bucketer_admit(&reader->bucketer, sample);
+		if (!makes_spans || !lengthen_span(reader, &(struct ev5_bucket){ node, thread, cpu, source, samples, samples * events, ns }))
+			ev5_bucketer_admit(&reader->bucketer, (struct ev5_bucket){ node, thread, cpu, source, samples, samples * events, ns });
 	}
 	profile->last_sample_ns = ev5_max(profile->last_sample_ns, ns);
 	return count && has_room(reader, 0);
