@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // Draws the rows of the timeline. Each is worked out once, when it first comes into view.
 /* exported Painter, TRACK, RULER, CHECK_BOX */
-/* global RUNNING, binStates, clamp, findStretches, momentText, writeLabel */
+/* global RUNNING, binStates, clamp, findStretches, momentText, preparePen, writeLabel */
 
 const TRACK = 24;
 const RULER = 18;
 const CHECK_BOX = 20;
 const BAR = 18;
+const MOST_KEPT_ROWS = 100;
 /** The jitter keeps many a bin of a busy thread this far from being full. */
 const NEARLY_FULL = 0.8;
 const LEAST_TICK_PIXELS = 90;
@@ -31,11 +32,10 @@ class Painter {
 
 	/** @param {Track} track */
 	row(track) {
+		if (!this.rows.has(track) && this.rows.size >= MOST_KEPT_ROWS)
+			this.rows.delete(this.rows.keys().next().value);
 		if (!this.rows.has(track))
-			this.rows.set(track, {
-				states: binStates(this.profile, this.scale, [track]),
-				stretches: findStretches(this.profile, this.scale, track),
-			});
+			this.rows.set(track, { stretches: findStretches(this.profile, this.scale, track) });
 		return this.rows.get(track);
 	}
 
@@ -74,16 +74,16 @@ class Painter {
 
 		writeLabel(pen, "All threads",
 			{ x: CHECK_BOX, y: y + TRACK / 2, width: scale.left, colour: palette.text });
-		this.drawBars([running], running.map(() => most), y, () => palette.running);
+		this.drawBars(pen, [running], running.map(() => most), y, () => palette.running);
 	}
 
 	/**
 	 * Stacks the states from the bottom up.
-	 * @param {Float64Array[]} states @param {Float64Array} fulls @param {number} y
-	 * @param {function(number): string} colourOf
+	 * @param {CanvasRenderingContext2D} pen @param {Float64Array[]} states
+	 * @param {Float64Array} fulls @param {number} y @param {function(number): string} colourOf
 	 */
-	drawBars(states, fulls, y, colourOf) {
-		const { pen, palette, scale: { left, width, bins } } = this;
+	drawBars(pen, states, fulls, y, colourOf) {
+		const { palette, scale: { left, width, bins } } = this;
 		const below = new Float64Array(bins), floor = y + (TRACK + BAR) / 2;
 
 		states.forEach((weights, state) => {
@@ -108,21 +108,36 @@ class Painter {
 		});
 	}
 
-	/** @param {Track} track @param {number} y */
+	/**
+	 * Patterns are slow to draw, so a row's picture is kept.
+	 * @param {Track} track @param {number} y
+	 */
 	drawTrack(track, y) {
-		const { pen, palette, scale, profile } = this, { states, stretches } = this.row(track);
+		const { pen, palette, scale: { left, width } } = this, row = this.row(track);
+
+		if (row.palette !== palette) {
+			Object.assign(row, { palette, picture: document.createElement("canvas") });
+			this.paintTrack(preparePen(row.picture, left + width, TRACK), track);
+		}
+		pen.drawImage(row.picture, 0, y, left + width, TRACK);
+	}
+
+	/** @param {CanvasRenderingContext2D} pen @param {Track} track */
+	paintTrack(pen, track) {
+		const { palette, scale, profile } = this, { stretches } = this.row(track);
+		const states = binStates(profile, scale, [track]);
 		const fulls = stacked(states).map(
 			sum => profile.isWall || sum > NEARLY_FULL * this.full ? sum : this.full);
 		const rare = new Path2D();
 
-		this.drawBars(states, fulls, y,
+		this.drawBars(pen, states, fulls, 0,
 			state => state === RUNNING ? palette.running : palette.waiting);
 		for (const { from, until } of stretches.filter(stretch => stretch.isRare))
-			rare.rect(scale.x(from), y + 1, scale.x(until) - scale.x(from), TRACK - 2);
+			rare.rect(scale.x(from), 1, scale.x(until) - scale.x(from), TRACK - 2);
 		if (stretches.some(stretch => stretch.isRare)) {
 			pen.save();
 			pen.clip(rare);
-			this.drawBars(states, fulls, y, () => palette.rare);
+			this.drawBars(pen, states, fulls, 0, () => palette.rare);
 			pen.strokeStyle = palette.accent;
 			pen.lineWidth = 4;
 			pen.stroke(rare);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // The selected samples of one column, added up by node, function, line and state.
 /* exported Tally, Sums */
-/* global RUNNING, wilsonMargin */
+/* global ALL, RUNNING, wilsonMargin */
 
 /**
  * What some samples amount to. `waiting` is a part of `weight`.
@@ -63,7 +63,7 @@ class Tally {
 				this.spots.waiting[spot] = this.spots.weight[spot];
 			this.self.add(node[spot], this.spots, spot);
 		}
-		this.total = this.totals(null);
+		this.total = this.totals(ALL);
 		this.all = this.total.of([0]);
 	}
 
@@ -79,15 +79,18 @@ class Tally {
 
 	/**
 	 * Each node with all that it calls. The nodes of `barrier` pass nothing on to their callers.
-	 * @param {?number} barrier a function
+	 * @param {number} barrier a function
 	 */
 	totals(barrier) {
 		const { count, parent, fn } = this.profile.nodes, sums = new Sums(count);
 
-		for (let node = count - 1; node >= 0; node--) {
-			sums.add(node, this.self, node);
-			if (node && fn[node] !== barrier)
-				sums.add(parent[node], sums, node);
+		for (const part of ["weight", "samples", ...this.profile.isWall ? ["waiting"] : []]) {
+			const values = sums[part];
+
+			values.set(this.self[part]);
+			for (let node = count - 1; node; node--)
+				if (fn[node] !== barrier)
+					values[parent[node]] += values[node];
 		}
 		return sums;
 	}
