@@ -25,7 +25,8 @@ static enum ev5prof_state state_of(struct task_struct *task, unsigned int state)
 {
 	if (state == TASK_RUNNING || state == TASK_WAKING)
 		return EV5PROF_RUNNABLE;
-	if (state & (__TASK_STOPPED | __TASK_TRACED | TASK_FROZEN) || cgroup_task_frozen(task))
+	/* To its cgroup, the parent of a vfork counts as frozen too. */
+	if (state & (__TASK_STOPPED | __TASK_TRACED | TASK_FROZEN) || (state & TASK_INTERRUPTIBLE && cgroup_task_frozen(task)))
 		return EV5PROF_STOPPED;
 	return state & TASK_UNINTERRUPTIBLE && !(state & TASK_NOLOAD) ? EV5PROF_BLOCKED : EV5PROF_ASLEEP;
 }

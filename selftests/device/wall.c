@@ -124,7 +124,7 @@ TEST_F(live, a_thread_that_never_wakes_gives_one_for_each_interval)
 	began = now();
 	usleep(300000);
 	EXPECT_EQ(0, TRY(fd, WAITS, waits, .age = 1000000 * MS));
-	EXPECT_EQ(0, totals(fd, EV5PROF_TIME).taken);
+	EXPECT_EQ(0, totals(fd, EV5PROF_TIME).kept);
 	ended = now();
 	records = finish(fd);
 	after = now();
@@ -141,7 +141,7 @@ TEST_F(live, a_thread_that_never_wakes_gives_one_for_each_interval)
 	usleep(20000);
 	EXPECT_EQ(0, TRY(fd, WAITS, waits));
 	EXPECT_EQ(count, totals(fd, EV5PROF_TIME).kept);
-	EXPECT_EQ(count, totals(fd, EV5PROF_TIME).taken);
+	EXPECT_TRUE(balances(totals(fd, EV5PROF_TIME)));
 }
 
 TEST_F(live, no_time_passes_in_a_pause)
@@ -239,10 +239,11 @@ TEST_F(live, each_kind_of_wait_has_its_state)
 {
 	bool has_kernel_stack = false;
 	struct records records;
+	pid_t child;
 	int fd;
 
-	self->child = fork();
-	if (!self->child) {
+	child = fork();
+	if (!child) {
 		raise(SIGSTOP);
 		if (!vfork()) {
 			usleep(100000);
@@ -250,7 +251,8 @@ TEST_F(live, each_kind_of_wait_has_its_state)
 		}
 		sleep_for_good(NULL);
 	}
-	await_state(self->child, 'T');
+	self->child = child;
+	await_state(child, 'T');
 	fd = watch(open_device(), WALL | STACKS, self->child);
 	usleep(50000);
 	kill(self->child, SIGCONT);
