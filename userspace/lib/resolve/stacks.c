@@ -3,6 +3,8 @@
 #include "resolve/stacks.h"
 
 #define SKIPS		(1U << 13)
+#define KNOWN_SETS	(1U << 16)
+#define KNOWN_WAYS	4UL
 /* Locations and nodes come fastest at first, and growing would then copy them many times. */
 #define FIRST_ROWS	(1U << 14)
 /* For what is rare, so that the usual sample does not pay for its registers. */
@@ -36,6 +38,8 @@ void ev5_stacks_init(struct ev5_stacks *stacks, struct ev5_tasks *tasks, struct 
 	};
 	stacks->steps = ev5_alloc_resident(1U << EV5_STEP_BITS, sizeof(*stacks->steps));
 	stacks->skips = ev5_alloc_resident(SKIPS, sizeof(*stacks->skips));
+	if (producer->is_past && stacks->user_stacks == EV5PROF_CONFIG_USER_FRAMES)
+		stacks->known = ev5_alloc(KNOWN_SETS * KNOWN_WAYS, sizeof(*stacks->known));
 	make_room(stacks->profile, EV5_LOCATIONS);
 	make_room(stacks->profile, EV5_NODES);
 }
@@ -45,6 +49,7 @@ void ev5_stacks_free(struct ev5_stacks *stacks)
 	ev5_unwinder_free(&stacks->unwinder);
 	free(stacks->steps);
 	free(stacks->skips);
+	free(stacks->known);
 	free(stacks->path.at);
 	*stacks = (struct ev5_stacks){};
 }
@@ -384,6 +389,39 @@ static __noinline struct ev5_task *switch_task(struct ev5_stacks *stacks, const 
 	return task;
 }
 
+static inline u32 follow_stack(struct ev5_stacks *stacks, struct ev5_process *process, const struct ev5prof_sample *sample)
+{
+	if (sample->mode == EV5PROF_MODE_USER)
+		return user_stack(stacks, process, sample, sample->pc, kind_of(sample));
+	return kernel_stack(stacks, process, sample);
+}
+
+/* Among many stacks, each frame misses the cache several times. Knowing the whole stack again misses it once. */
+static __noinline u32 recall_stack(struct ev5_stacks *stacks, struct ev5_process *process, const struct ev5prof_sample *sample)
+{
+	u64 shape = (u64)sample->kernel_depth << 48 | (u64)sample->user_depth << 32 | (u64)sample->flags << 8 | sample->mode;
+	u64 hash = ev5_hash(ev5_hash(process->epoch, shape), sample->pc), other = ev5_hash(hash, sample->pc);
+	const u64 *end = (const void *)((const char *)sample + sample->header.size);
+	struct ev5_known_stack *ways;
+	u32 node;
+
+	for (const u64 *word = sample->frames; word < end; word++) {
+		hash = ev5_hash(hash, *word);
+		other = ev5_hash(*word, other);
+	}
+	ways = &stacks->known[(other >> 32) % KNOWN_SETS * KNOWN_WAYS];
+	for (size_t way = 0; way < KNOWN_WAYS; way++)
+		if (ways[way].hash == hash && ways[way].check == (u32)other)
+			return ways[way].node;
+	node = follow_stack(stacks, process, sample);
+	/* timed_node() has cleared that if the answer depends on the time. */
+	if (stacks->path_epoch) {
+		memmove(ways + 1, ways, (KNOWN_WAYS - 1) * sizeof(*ways));
+		*ways = (struct ev5_known_stack){ hash, other, node };
+	}
+	return node;
+}
+
 u32 ev5_stacks_add(struct ev5_stacks *stacks, const struct ev5prof_sample *sample, u32 *thread)
 {
 	struct ev5_task *task;
@@ -398,9 +436,7 @@ u32 ev5_stacks_add(struct ev5_stacks *stacks, const struct ev5prof_sample *sampl
 		task = switch_task(stacks, sample);
 	*thread = task->row;
 	stacks->sample = sample;
-	if (sample->mode == EV5PROF_MODE_USER)
-		return user_stack(stacks, task->process, sample, sample->pc, kind_of(sample));
-	return kernel_stack(stacks, task->process, sample);
+	return stacks->known ? recall_stack(stacks, task->process, sample) : follow_stack(stacks, task->process, sample);
 }
 
 u32 ev5_stacks_add_entry(struct ev5_stacks *stacks, const struct ev5prof_sample *first, u32 *thread)

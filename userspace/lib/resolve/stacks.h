@@ -28,6 +28,13 @@ struct ev5_hop {
 	u32 node;
 };
 
+/* A cached stack, known by 96 bits of hash. */
+struct ev5_known_stack {
+	u64 hash;
+	u32 check;
+	u32 node;
+};
+
 /* A cached answer of ev5_unwind_framing(). */
 struct ev5_skip {
 	u64 pc;
@@ -51,6 +58,8 @@ struct ev5_stacks {
 	u64 last_ns;
 	struct ev5_step *steps;
 	struct ev5_skip *skips;
+	/* NULL unless a file gives chains of frames. */
+	struct ev5_known_stack *known;
 	/* The last chain of return addresses, outermost first, and where it began. */
 	DECLARE_ARRAY(struct ev5_hop) path;
 	u32 path_epoch;
