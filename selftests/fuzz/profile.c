@@ -8,7 +8,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "analysis/report.h"
+#include "analysis/tree.h"
 #include "analysis/value_listing.h"
 #include "export/export.h"
 #include "fuzz.h"
@@ -66,6 +66,7 @@ static void make_seed_file(const char *path, u64 variant)
 	profile = &maker.profile;
 	ev5_profile_set_number(profile, EV5_FACT_CYCLE_PS, 1000 + variant);
 	ev5_profile_set_number(profile, EV5_FACT_AGGREGATED, variant);
+	ev5_profile_set_number(profile, EV5_FACT_CONFIG_FLAGS, EV5PROF_CONFIG_USER_FRAMES | EV5PROF_CONFIG_WALL);
 	ev5_profile_set_number(profile, EV5_FACT_BUCKET_BYTES, variant);
 	ev5_profile_note(profile, "note");
 	make_source(&maker, "time", EV5PROF_SOURCE_TIME_UNIT, 100 + variant);
@@ -74,6 +75,7 @@ static void make_seed_file(const char *path, u64 variant)
 
 		node = make_node(&maker, node, object, 16 * kind, kind < EV5_OBJECT_TRACE ? "f" : NULL);
 		make_samples(&maker, node, 1);
+		make_state(&maker, 1, kind % EV5PROF_STATES, kind % 2);
 		if (kind == EV5_OBJECT_ANONYMOUS)
 			make_source(&maker, variant ? "c" : "d", EV5PROF_SOURCE_SYNTHETIC, 10);
 	}
@@ -152,6 +154,7 @@ static void report_on(struct ev5_view *view, u8 switches, enum ev5_grouping by)
 	struct ev5_report_options options = {
 		by, .calls = switches & CALLS && by == EV5_BY_SYMBOL,
 		.ratio = switches & FILTERED ? "time/time" : NULL,
+		.then_by = { EV5_BY_SYMBOL }, .further_keys = switches & CALLS && by != EV5_BY_SYMBOL, .wakers = 2,
 	};
 	struct ev5_report report;
 	u64 samples = 0;
@@ -167,6 +170,11 @@ static void report_on(struct ev5_view *view, u8 switches, enum ev5_grouping by)
 
 static void use_other_views(struct ev5_view *view, bool json)
 {
+	struct ev5_tree tree;
+
+	if (!ev5_tree_build(&tree, view, &(struct ev5_tree_options){ view->options.loading.apart, 20 }))
+		(json ? ev5_tree_print_json : ev5_tree_print)(&tree, fuzz_sink());
+	ev5_tree_free(&tree);
 	ev5_export_folded(view, fuzz_sink());
 	ev5_annotate(view, "f", json, fuzz_sink());
 	ev5_values_list(view, &(struct ev5_values_options){ .json = json }, fuzz_sink());
@@ -186,6 +194,8 @@ static struct ev5_view_options options_for(u8 switches)
 	}
 	if (switches & FILTERED) {
 		options.source = "time";
+		options.busy = true;
+		*ev5_push(&options.without) = "g";
 		*ev5_push(&options.processes) = "app";
 		*ev5_push(&options.objects) = "x";
 	}
