@@ -50,7 +50,7 @@ test_short_sleeps_in_step_with_the_interval_get_their_share() {
 	local rhythm
 
 	load_exact
-	for rhythm in '1048576 100000' '1048576 900000' '262144 60000'; do
+	for rhythm in '1048576 100000' '1048576 900000' '131072 40000' '65536 20000'; do
 		# shellcheck disable=SC2086
 		wall -s time@1ms "$WAITS" rhythm 4000 $rhythm
 		MARGIN=3 agrees do_work do_nap
@@ -116,7 +116,7 @@ test_a_user_gets_all_the_time_of_their_own_program() {
 		holds '.user_percent == 100'
 		ev5prof export -f folded >stacks 2>/dev/null
 		near 'percent of the time' "$(samples ';do_') * .interval * 10 / $(awk '{ all += $2 } END { print all }' truth)" 100 5
-		MARGIN=4 agrees do_work do_nap
+		MARGIN=3 agrees do_work do_nap
 	done
 }
 

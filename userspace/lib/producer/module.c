@@ -72,11 +72,16 @@ static int choose_sinks(struct ev5_client *client)
 {
 	struct ev5_producer *producer = &client->producer;
 	struct ev5prof_config *config = &producer->config;
+	/*
+	 * A counter that starts with a time slice cannot interrupt in its first microseconds. That
+	 * much of each short wait would go to the code after it.
+	 */
+	bool follows = client->target.kind != EV5_TARGET_ALL && !(config->flags & EV5PROF_CONFIG_WALL);
 
 	/* One that was loaded before an upgrade has neither. */
 	if (client->device.info.max_rule_bytes)
 		config->flags |= ((config->flags & EV5_STACK_FLAGS) == EV5_STACKS_AUTO ? EV5PROF_CONFIG_USER_RULES : 0) |
-				 (client->target.kind != EV5_TARGET_ALL ? EV5PROF_CONFIG_FOLLOW : 0);
+				 (follows ? EV5PROF_CONFIG_FOLLOW : 0);
 	if (producer->aggregates && !(config->flags & (EV5_VALUES_FLAGS | EV5PROF_CONFIG_WALL)) &&
 	    (config->flags & EV5PROF_CONFIG_USER_RULES || !(config->flags & EV5PROF_CONFIG_USER_STACK)))
 		config->flags |= EV5PROF_CONFIG_TABLE;
