@@ -19,7 +19,6 @@ static void work(struct ev5_view *view, FILE *out)
 	ev5_report_print_json(&report, out);
 	ev5_report_free(&report);
 	ev5_export_folded(view, out);
-	ev5_export_html(view, out);
 }
 
 int main(int argc, char **argv)

@@ -124,14 +124,6 @@ static int judge(const struct ev5_diff *diff, double tolerated)
 	return gate.outcome;
 }
 
-/* The page has one row for each function, as it has one box. */
-static void print_page(struct ev5_diff *diff, FILE *out)
-{
-	ev5_diff_rank(diff, false);
-	ev5_diff_print_html(diff, out);
-	ev5_diff_rank(diff, true);
-}
-
 static int compare(const struct request *request, struct ev5_view views[EV5_SIDES],
 		   struct output *output)
 {
@@ -139,7 +131,7 @@ static int compare(const struct request *request, struct ev5_view views[EV5_SIDE
 	int err = ev5_diff_build(&diff, views, request->basis);
 
 	if (!err && request->format == HTML)
-		print_page(&diff, output->file);
+		ev5_diff_print_html(&diff, output->file);
 	else if (!err && request->format == JSON)
 		ev5_json_print(output->file, ev5_diff_json(&diff, request->limit));
 	else if (!err)

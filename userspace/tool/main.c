@@ -3,8 +3,8 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "commands.h"
 #include "terminal.h"
+#include "tool.h"
 
 #define EXIT_MISUSE	2
 /* As a shell reports an end by SIGPIPE. */

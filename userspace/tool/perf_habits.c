@@ -38,9 +38,9 @@ static const struct {
 	{ "top", "-U --hide_user_symbols", "write --kernel" },
 	{ "top", "-E --entries", "write -n N" },
 	{ "top", "--sort", "write --by KEY" },
-	{ "report", "-g -G --call-graph --inverted --hierarchy", "--calls shows callers and callees, and 'ev5prof export -f html' a flame graph" },
+	{ "report", "-g -G --call-graph --hierarchy", "--tree and --inverted show the calls as a tree, and --calls callers and callees" },
 	{ "report", "-S --symbols", "write --symbol NAME" },
-	{ "report", "--percent-limit", "write -n N" },
+	{ "report", "--percent-limit", "write -n N, or for a tree --fold PERCENT" },
 	{ "report", "--show-nr-samples --header --header-only", "leave it out, as the header and the counts are always shown" },
 	{ "script", "-F --fields -G --hide-call-graph --max-stack", "choose fields from --json, as with jq" },
 	{ "script", "--header --header-only", "'ev5prof report' begins with the header" },
@@ -82,7 +82,7 @@ int refuse_perf_sort_key(const char *option, const char *keys)
 		const char *grouping;
 	} groupings[] = {
 		{ "srcline line", "line" }, { "sym symbol", "symbol" }, { "dso object", "object" },
-		{ "pid tid thread", "thread" }, { "comm process", "process" }, { "cpu", "cpu" },
+		{ "pid tid thread", "thread" }, { "comm", "command" }, { "process", "process" }, { "cpu", "cpu" },
 		{ "cgroup", "cgroup" },
 	};
 

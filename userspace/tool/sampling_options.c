@@ -11,19 +11,13 @@ static struct {
 	const char *text;
 } rate;
 
-/* To perf, cache-misses is an event that works, and not the source that NT never had. */
 static int take_events(struct ev5_sampling *sampling)
 {
 	size_t first = sampling->spec_count;
 
 	if (ev5_parse_specs(optarg, sampling->specs, &sampling->spec_count))
 		return -1;
-	for (struct ev5_spec *spec = sampling->specs + first; first < sampling->spec_count; first++, spec++) {
-		if (spec->source != EV5PROF_CACHE_MISSES)
-			continue;
-		spec->source = EV5PROF_NONE;
-		ev5_parse_perf_event("cache-misses", &spec->event);
-	}
+	ev5_read_as_perf(sampling->specs + first, sampling->spec_count - first);
 	return 0;
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "analysis/report.h"
-#include "commands.h"
 #include "export/export.h"
+#include "tool.h"
 
 static int run(int argc, char **argv)
 {

@@ -23,7 +23,7 @@ struct command {
 extern const struct command list_command, query_command, set_command, start_command, stop_command,
 	status_command, dump_command, record_command, report_command, annotate_command,
 	export_command, emu_command, values_command, diff_command, top_command, collector_command,
-	check_command, archive_command;
+	check_command, archive_command, stat_command, script_command;
 
 /* Options that have no letter, and that several commands take. */
 enum {

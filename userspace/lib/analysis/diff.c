@@ -218,11 +218,10 @@ static void add_states(struct ev5_diff *diff, const struct ev5_diff_row *row)
 	add_ranked(diff, waiting);
 }
 
-void ev5_diff_rank(struct ev5_diff *diff, bool states_apart)
+static void rank(struct ev5_diff *diff)
 {
-	diff->ranked.count = 0;
 	ev5_each(row, &diff->rows) {
-		if (states_apart && ev5_view_is_wall(diff->views[EV5_BEFORE]))
+		if (ev5_view_is_wall(diff->views[EV5_BEFORE]))
 			add_states(diff, row);
 		else
 			add_ranked(diff, *row);
@@ -268,7 +267,7 @@ int ev5_diff_build(struct ev5_diff *diff, struct ev5_view views[EV5_SIDES], enum
 	ev5_diff_match_files(diff);
 	count_side(diff, EV5_BEFORE);
 	count_side(diff, EV5_AFTER);
-	ev5_diff_rank(diff, true);
+	rank(diff);
 	return 0;
 }
 

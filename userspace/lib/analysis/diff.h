@@ -69,8 +69,6 @@ struct ev5_gate {
 
 /* Each view's chosen source is compared. Whether it fails or not, the diff must be freed. */
 int ev5_diff_build(struct ev5_diff *diff, struct ev5_view views[EV5_SIDES], enum ev5_basis basis);
-/* Judges and ranks anew. After building, a function of a profile of elapsed time has its running and its waiting ranked apart. */
-void ev5_diff_rank(struct ev5_diff *diff, bool states_apart);
 void ev5_diff_free(struct ev5_diff *diff);
 /* The index among @diff->rows, which it may extend. */
 u32 ev5_diff_row_of(struct ev5_diff *diff, enum ev5_side side, struct ev5_view_frame frame);

@@ -2,6 +2,7 @@
 /* The tasks and samples of perf.data. */
 #include "export/export.h"
 #include "export/perf.h"
+#include "export/timed.h"
 
 /* Linux gives out no id from here on. */
 #define PID_LIMIT	(1U << 22)
@@ -134,12 +135,6 @@ static void put_losses(struct ev5_perf_file *file)
 	}
 }
 
-static int compare_times(const void *left, const void *right)
-{
-	return ev5_compare(((const struct ev5_bucket *)left)->ns,
-			   ((const struct ev5_bucket *)right)->ns);
-}
-
 int ev5_export_perf(struct ev5_view *view, FILE *out, const char *folder)
 {
 	struct ev5_profile *profile = &view->profile;
@@ -148,8 +143,7 @@ int ev5_export_perf(struct ev5_view *view, FILE *out, const char *folder)
 	struct exporter exporter = { view };
 
 	ev5_view_keep_running(view, "perf.data");
-	ev5_progress("sorting", 0, 0);
-	ev5_sort(&profile->buckets, compare_times);
+	ev5_sort_by_time(view);
 	ev5_perf_open(&exporter.file, view, out);
 	exporter.layout = ev5_perf_layout_open(&exporter.file, folder);
 	ev5_each(bucket, &profile->buckets) {

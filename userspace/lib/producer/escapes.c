@@ -1,13 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <time.h>
-#include <unistd.h>
-
 #include "producer/escapes.h"
 #include "producer/procfs.h"
 
-#define RING_BYTES	(256 << 10)
 /* Among the flags in /proc/PID/stat. */
 #define PF_EXITING	4
 
@@ -30,30 +24,13 @@ static void keep_change(void *context, const struct ev5_change *change)
 	kept->name = change->kind == EV5_CHANGE_EXEC ? ev5_copy(change->name) : NULL;
 }
 
-/* As ev5_sideband_add_cpu(), but with no mappings and no wake-ups, which add 5% to the cycles of a tiny program. */
-static int add_cpu_sparingly(struct ev5_sideband *sideband, u32 number)
-{
-	struct perf_event_attr attr = {
-		PERF_TYPE_SOFTWARE, sizeof(attr), PERF_COUNT_SW_DUMMY, .sample_type = PERF_SAMPLE_TIME,
-		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | EV5_PERF_FORMAT_LOST,
-		.sample_id_all = 1, .use_clockid = 1, .clockid = CLOCK_MONOTONIC, .task = 1, .comm = 1,
-	};
-	struct ev5_sideband_cpu *cpu = ev5_push(&sideband->cpus);
-	void *page;
-
-	*cpu = (struct ev5_sideband_cpu){ number, (int)syscall(SYS_perf_event_open, &attr, -1, number, -1, PERF_FLAG_FD_CLOEXEC) };
-	page = mmap(NULL, getpagesize() + RING_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, cpu->fd, 0);
-	cpu->page = page == MAP_FAILED ? NULL : page;
-	return cpu->page ? 0 : -1;
-}
-
 static void add_sideband(struct ev5_escapes *escapes, pid_t task, const struct ev5_cpus *online)
 {
 	struct ev5_sideband *sideband = ev5_push(&escapes->sidebands);
 
-	*sideband = (struct ev5_sideband){ task, .handler = keep_change, .context = escapes };
+	*sideband = (struct ev5_sideband){ task, .handler = keep_change, .context = escapes, .is_sparing = task < 0 };
 	for (u32 cpu = 0; cpu < EV5_MAX_CPUS && !escapes->is_unsure; cpu++)
-		if (ev5_cpus_has(online, cpu) && (task < 0 ? add_cpu_sparingly : ev5_sideband_add_cpu)(sideband, cpu))
+		if (ev5_cpus_has(online, cpu) && ev5_sideband_add_cpu(sideband, cpu))
 			escapes->is_unsure = errno != ESRCH;
 }
 

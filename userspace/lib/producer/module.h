@@ -42,6 +42,11 @@ struct ev5_target {
 	pid_t command;
 };
 
+/* @cpus may be NULL. */
+struct ev5_words ev5_target_words(const struct ev5_target *target, const struct ev5_cpus *cpus);
+/* Whether it is of processes or threads, and all that were named are gone. */
+bool ev5_target_has_ended(const struct ev5_target *target);
+
 /* Whether it fails or not, @producer must be closed. What @target points to must last until the start. */
 int ev5_module_open(struct ev5_producer **producer, const struct ev5_sampling *sampling,
 		    const struct ev5_target *target);

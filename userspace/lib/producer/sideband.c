@@ -25,8 +25,9 @@ static size_t ring_bytes(void)
 }
 
 /* It asks for no build ids: on many kernels that corrupts the records of other people's events. */
-static int open_dummy(pid_t pid, u32 cpu, bool cgroups)
+static int open_dummy(const struct ev5_sideband *sideband, u32 cpu)
 {
+	pid_t pid = sideband->pid;
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
 		.type = PERF_TYPE_SOFTWARE,
@@ -39,16 +40,16 @@ static int open_dummy(pid_t pid, u32 cpu, bool cgroups)
 		.task = 1,
 		.comm = 1,
 		.comm_exec = 1,
-		.mmap = 1,
-		.mmap2 = 1,
-		.cgroup = cgroups,
+		.mmap = !sideband->is_sparing,
+		.mmap2 = !sideband->is_sparing,
+		.cgroup = sideband->tells_cgroups,
 		.exclude_kernel = 1,
 		.inherit = pid >= 0,
 		.disabled = pid >= 0,
 		.enable_on_exec = pid >= 0,
 		/* At once, so that a short-lived process's files can still be opened. */
-		.watermark = 1,
-		.wakeup_watermark = 1,
+		.watermark = !sideband->is_sparing,
+		.wakeup_watermark = !sideband->is_sparing,
 	};
 	long fd = syscall(SYS_perf_event_open, &attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 
@@ -60,7 +61,7 @@ static int open_dummy(pid_t pid, u32 cpu, bool cgroups)
 
 bool ev5_sideband_sees_all(void)
 {
-	int fd = open_dummy(-1, sched_getcpu(), false);
+	int fd = open_dummy(&(struct ev5_sideband){ -1 }, sched_getcpu());
 
 	return fd >= 0 && !close(fd);
 }
@@ -69,7 +70,7 @@ static int open_event(struct ev5_sideband_cpu *cpu, const struct ev5_sideband *s
 {
 	void *page;
 
-	*cpu = (struct ev5_sideband_cpu){ cpu->cpu, open_dummy(sideband->pid, cpu->cpu, sideband->tells_cgroups) };
+	*cpu = (struct ev5_sideband_cpu){ cpu->cpu, open_dummy(sideband, cpu->cpu) };
 	if (cpu->fd < 0)
 		return -1;
 	page = mmap(NULL, getpagesize() + ring_bytes(), PROT_READ | PROT_WRITE, MAP_SHARED, cpu->fd, 0);

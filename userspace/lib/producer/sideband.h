@@ -27,6 +27,8 @@ struct ev5_sideband {
 	ev5_change_handler *handler;
 	void *context;
 	bool tells_cgroups;
+	/* No mappings and no wake-ups, which add 5% to the cycles of a tiny program. */
+	bool is_sparing;
 };
 
 /* Whether this process may follow all others. */

@@ -99,7 +99,7 @@ static int attach_cgroup(struct ev5_client *client, const char *directory)
 	return err;
 }
 
-static struct ev5_words describe(const struct ev5_target *target, const struct ev5_cpus *cpus)
+struct ev5_words ev5_target_words(const struct ev5_target *target, const struct ev5_cpus *cpus)
 {
 	static const char *const kinds[] = {
 		[EV5_TARGET_COMMAND] = "the command and its children",
@@ -115,12 +115,20 @@ static struct ev5_words describe(const struct ev5_target *target, const struct e
 	return cpus ? ev5_words("%s, on CPU %s", words.text, ev5_cpus_words(cpus).text) : words;
 }
 
+bool ev5_target_has_ended(const struct ev5_target *target)
+{
+	ev5_each(id, &target->ids)
+		if (ev5_proc_is_alive(*id, target->kind == EV5_TARGET_PROCESSES))
+			return false;
+	return target->ids.count;
+}
+
 int ev5_client_attach(struct ev5_producer *producer)
 {
 	struct ev5_client *client = ev5_client_of(producer);
 	const struct ev5_target *target = &client->target;
 
-	ev5_profile_set_text(&producer->head, EV5_FACT_TARGET, describe(target, client->sampling.cpus).text);
+	ev5_profile_set_text(&producer->head, EV5_FACT_TARGET, ev5_target_words(target, client->sampling.cpus).text);
 	if (target->kind == EV5_TARGET_COMMAND) {
 		ev5_client_tell(client, EV5_CHANGE_BORN, target->command);
 		return ev5_device_target(&client->device, EV5PROF_TARGET_PROCESS, EV5PROF_TARGET_AT_EXEC, target->command);

@@ -61,15 +61,6 @@ static u64 target_cpu_ns(const struct recorder *recorder)
 	return sum;
 }
 
-/* Whether it is of processes or threads, and all that were named are gone. */
-static bool target_has_ended(const struct ev5_target *target)
-{
-	ev5_each(id, &target->ids)
-		if (ev5_proc_is_alive(*id, target->kind == EV5_TARGET_PROCESSES))
-			return false;
-	return target->ids.count;
-}
-
 static int open_session(struct recorder *recorder)
 {
 	const struct ev5_recording *recording = recorder->recording;
@@ -147,7 +138,7 @@ static int after_flush(struct ev5_watcher *loop)
 		note_cpu_time(recorder);
 	if (recording->progress)
 		recording->progress(ev5_now() - recorder->producer->start_ns, ev5_session_account(recorder->session, 0));
-	return target_has_ended(&recording->target);
+	return ev5_target_has_ended(&recording->target);
 }
 
 static void terminate_command(struct recorder *recorder)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <unistd.h>
 
-#include "commands.h"
 #include "recording_options.h"
 #include "stat/stat.h"
 

@@ -27,15 +27,8 @@ static double counted_percent(const struct total *total)
 
 static struct ev5_words target_words(const struct ev5_recording *request)
 {
-	const struct ev5_target *target = &request->target;
-	struct ev5_words words = ev5_words("%s%s", target->kind == EV5_TARGET_COMMAND ? "the command and its children" :
-						   target->kind == EV5_TARGET_ALL ? "all processes, and the idle time" :
-						   target->kind == EV5_TARGET_PROCESSES ? "process" :
-						   target->kind == EV5_TARGET_THREADS ? "thread" : "cgroup ", target->cgroup ?: "");
-
-	ev5_each(id, &target->ids)
-		words = ev5_words("%s%s%u", words.text, id == target->ids.at ? " " : ",", *id);
-	return request->sampling.cpus ? ev5_words("%s, on CPU %s", words.text, ev5_cpus_words(request->sampling.cpus).text) : words;
+	return ev5_words("%s%s", ev5_target_words(&request->target, request->sampling.cpus).text,
+			 request->target.kind == EV5_TARGET_ALL ? ", and the idle time" : "");
 }
 
 static void json_spread(struct json_object *object, const char *key, const struct series *series)

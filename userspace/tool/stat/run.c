@@ -103,10 +103,7 @@ static bool is_over(const struct run *run)
 
 	if ((request->argv && !run->command.pid) || (run->signals->asked_to_end && !counts_command(run->counting)))
 		return true;
-	ev5_each(id, &request->target.ids)
-		if (ev5_proc_is_alive(*id, request->target.kind == EV5_TARGET_PROCESSES))
-			return false;
-	return request->target.ids.count;
+	return ev5_target_has_ended(&request->target);
 }
 
 static void await_end(struct run *run, u64 end_ns)
