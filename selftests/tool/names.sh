@@ -217,4 +217,18 @@ test_listings_name_the_targets_of_calls_and_branches() {
 	holds '[.functions[0].instructions[].target | values] | all(startswith("sixty"))'
 }
 
+test_another_users_program_brings_in_no_source_that_is_not_theirs() {
+	runs_in_the_guest
+	needs_native
+	load_exact
+	cp "$WORK/shares" .
+	record --user ./shares 20
+	ev5prof annotate sixty >listing
+	has 'asm volatile' listing
+	chown 61001 shares
+	ev5prof annotate sixty >listing
+	has 'spin.h' listing
+	lacks 'asm volatile' listing
+}
+
 run_tests "$@"

@@ -79,6 +79,7 @@ struct ev5_binary *ev5_binary_open_fd(int fd, const char *path)
 	}
 	binary->machine = header.e_machine;
 	binary->inode = status.st_ino;
+	binary->owner = status.st_uid;
 	binary->size = status.st_size;
 	binary->modified = modified_ns(&status);
 	/* This reads all section headers, so no later look at one can fail. */

@@ -43,6 +43,7 @@ struct ev5_binary {
 	u64 inode;
 	u64 size;
 	u64 modified;
+	u32 owner;
 	char build_id[EV5_BUILD_ID_TEXT];
 	DECLARE_ARRAY(struct ev5_load) segments;
 	/* Optional; where else its debug information may be. */

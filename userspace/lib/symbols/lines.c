@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include <dwarf.h>
 #include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "symbols/go.h"
 #include "symbols/line_rows.h"
@@ -310,11 +312,23 @@ char *ev5_source_path(const struct ev5_source_line *line)
 	return ev5_format("%s%s%s", relative ? line->directory : "", relative ? "/" : "", line->file);
 }
 
+/* Debug information can name any file. Another user's program must not have ours put into a page or an archive. */
+static int open_local_source(const struct ev5_binary *binary, const char *path)
+{
+	int fd = ev5_open_regular(AT_FDCWD, path, 0);
+	struct stat status;
+
+	if (fd < 0 || !binary->owner || binary->owner == geteuid() || (!fstat(fd, &status) && status.st_uid == binary->owner))
+		return fd;
+	close(fd);
+	return -1;
+}
+
 int ev5_source_open(struct ev5_binary *binary, const char *path)
 {
 	int fd = ev5_finder_unpack(binary->finder, EV5_FILE_SOURCE, path);
 
-	fd = fd < 0 ? ev5_open_regular(AT_FDCWD, path, 0) : fd;
+	fd = fd < 0 ? open_local_source(binary, path) : fd;
 	fd = fd < 0 ? ev5_finder_fetch(binary->finder, EV5_FILE_SOURCE, binary->build_id, path) : fd;
 	if (fd >= 0)
 		ev5_finder_keep(binary->finder, EV5_FILE_SOURCE, path, fd);
