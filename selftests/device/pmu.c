@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What only the PMU back end does: finding events, and sharing the hardware with perf. */
 #include "device.h"
+#include "sinks.h"
 #include "users.h"
 
 #define MAX_SAMPLE_RATE	"/proc/sys/kernel/perf_event_max_sample_rate"
@@ -118,6 +119,54 @@ TEST(throttling_by_perf_is_counted_with_what_it_swallows)
 	EXPECT_GT(counts.perf_throttles, 0);
 	EXPECT_TRUE(accounted >= 0.95 && accounted < 1.1) TH_LOG("the accounts have %.3f of the time", accounted);
 	EXPECT_GT(pwrite(limit, before, strlen(before), 0), 0);
+}
+
+#define SECRET	0x5ec2e75ec2e75ec2ULL
+
+static pid_t start_yielder(__u64 word)
+{
+	pid_t child = fork();
+	volatile __u64 on_stack[8];
+
+	for (size_t i = 0; !child; i++) {
+		on_stack[i % 8] = word;
+		sched_yield();
+	}
+	(void)on_stack;
+	return child;
+}
+
+/* An NMI can come when the next task's memory is loaded already, and the last is still the current one. */
+TEST(a_sample_in_a_switch_has_nothing_of_the_next_tasks_stack)
+{
+	int fd = load_and_open("backend=pmu");
+	size_t in_kernel = 0, leaks = 0;
+	pid_t plain, secretive;
+
+	if (!has_cycles())
+		SKIP(return, "needs a PMU");
+	ASSERT_EQ(0, pin(0));
+	plain = start_yielder(0);
+	secretive = start_yielder(SECRET);
+	ASSERT_EQ(0, TRY(fd, CONFIGURE, config, EV5PROF_CONFIG_USER_STACK, .stack_bytes = 512));
+	ASSERT_EQ(0, target_process(fd, plain) ?: TRY(fd, START, start, EV5PROF_TOTAL_CYCLES,
+						      EV5PROF_START_INTERVAL | EV5PROF_START_JITTER));
+	for (__u64 end = now() + 2000 * MS; now() < end && in_kernel < 3000; usleep(20000)) {
+		struct records records = read_records(fd, 65536);
+
+		each_sample(sample, records) {
+			const struct ev5prof_part *stack = find_part(sample, EV5PROF_PART_USER_STACK);
+
+			in_kernel += sample->mode == EV5PROF_MODE_KERNEL;
+			for (__u32 i = 0; stack && i < stack->length; i++)
+				leaks += stack->words[i] == SECRET;
+		}
+		free(records.bytes);
+	}
+	end_process(plain);
+	end_process(secretive);
+	EXPECT_LT(0, in_kernel);
+	EXPECT_EQ(0, leaks);
 }
 
 int main(int argc, char **argv)

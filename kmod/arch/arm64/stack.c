@@ -10,6 +10,7 @@
 /* Room for the frames between an interrupted PC and this file. */
 #define HANDLER_FRAMES	32
 #define TRACE_FRAMES	(HANDLER_FRAMES + 256)
+#define TTBR_TABLE_BITS	GENMASK_ULL(47, 1)
 
 /* Too big for the stack. A CPU delivers one sample at a time. */
 static DEFINE_PER_CPU(unsigned long, traces[TRACE_FRAMES]);
@@ -51,6 +52,14 @@ bool ev5_arch_walk_kernel_stack(struct ev5_frames *frames, const struct ev5_hit 
 #endif
 }
 
+/* Since Linux 6.13, the record of an exception is empty, and the registers around it tell the rest. */
+static const struct pt_regs *exception_at(const unsigned long *record, unsigned long least)
+{
+	unsigned long regs = (unsigned long)record - offsetof(struct pt_regs, stackframe);
+
+	return READ_ONCE_NOCHECK(record[0]) || READ_ONCE_NOCHECK(record[1]) || regs < least ? NULL : (void *)regs;
+}
+
 /* Older kernels export no unwinder for another task. Its frame records climb to the user's registers. */
 bool ev5_arch_walk_waiting_stack(struct ev5_frames *frames, struct task_struct *task)
 {
@@ -60,13 +69,14 @@ bool ev5_arch_walk_waiting_stack(struct ev5_frames *frames, struct task_struct *
 
 	for (depth = 0; frame >= least && frame < last && IS_ALIGNED(frame, 8); depth++) {
 		const unsigned long *record = (void *)frame;
+		const struct pt_regs *regs = exception_at(record, least);
 		/* The upper bits may hold a signature. */
-		u64 address = READ_ONCE_NOCHECK(record[1]) | GENMASK_ULL(63, VA_BITS_MIN);
+		u64 address = regs ? regs->pc : READ_ONCE_NOCHECK(record[1]) | GENMASK_ULL(63, VA_BITS_MIN);
 
 		if (depth >= EV5_SCHEDULER_FRAMES && !ev5_frames_push(frames, frame_address(address)))
 			return false;
 		least = frame + 1;
-		frame = READ_ONCE_NOCHECK(record[0]);
+		frame = regs ? regs->regs[29] : READ_ONCE_NOCHECK(record[0]);
 	}
 	return frame == last;
 }
@@ -77,14 +87,20 @@ bool ev5_arch_has_saved_user_registers(const struct pt_regs *interrupted)
 	return true;
 }
 
-bool ev5_arch_read_user(void *to, unsigned long from, size_t bytes)
-{
-	return !copy_from_user_nofault(to, (const void __user *)from, bytes);
-}
-
+/*
+ * A pseudo-NMI can come in a switch, when the next task's page tables are loaded and the last is still the
+ * current one. Where PAN is done in software, each access loads the current task's.
+ */
 bool ev5_arch_can_read_user(unsigned long address)
 {
-	return true;
+	u64 table = read_sysreg(ttbr0_el1) & TTBR_TABLE_BITS;
+
+	return current->mm && (system_uses_ttbr0_pan() || table == phys_to_ttbr(virt_to_phys(current->mm->pgd)));
+}
+
+bool ev5_arch_read_user(void *to, unsigned long from, size_t bytes)
+{
+	return ev5_arch_can_read_user(from) && !copy_from_user_nofault(to, (const void __user *)from, bytes);
 }
 
 void ev5_arch_read_registers(struct pt_regs *regs, u64 *words)
