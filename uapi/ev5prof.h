@@ -895,7 +895,7 @@ struct ev5prof_stream_record {
  * struct ev5prof_sample - one sample
  * @header: EV5PROF_RECORD_SAMPLE
  * @pc: the interrupted instruction, or in a precise sample the one that the PMU recorded;
- *      zero if that may be an address in a virtual machine
+ *      zero if that may be an address in a virtual machine, or if a spell has no place in user mode
  * @events: its weight: the granted interval in force
  * @pid: in the namespace of the file's opener; zero if it has none there
  * @tid: likewise

@@ -115,10 +115,10 @@ bool ev5_rights_cover_owner(const struct ev5_rights *rights, struct task_struct 
 	return ev5_is_privileged(rights) || is_openers_own(rights->opener, rcu_dereference_raw(task->real_cred));
 }
 
+/* One that has given up its memory no longer shows whether it was dumpable. */
 bool ev5_rights_cover_task(const struct ev5_rights *rights, struct task_struct *task)
 {
-	return ev5_is_privileged(rights) ||
-	       (ev5_rights_cover_owner(rights, task) && (!task->mm || ev5_task_is_dumpable(task)));
+	return ev5_is_privileged(rights) || (ev5_rights_cover_owner(rights, task) && task->mm && ev5_task_is_dumpable(task));
 }
 
 /* Only for a clear error. What counts is the check of each sample. */
@@ -128,7 +128,7 @@ static bool cover_task(const struct ev5_rights *rights, struct task_struct *task
 
 	task_lock(task);
 	rcu_read_lock();
-	covered = ev5_rights_cover_task(rights, task);
+	covered = task->mm ? ev5_rights_cover_task(rights, task) : ev5_rights_cover_owner(rights, task);
 	rcu_read_unlock();
 	task_unlock(task);
 	return covered;

@@ -78,9 +78,9 @@ static void keep_place(struct ev5_client *client, struct ev5_place *place, const
 {
 	if (!spell->count || !ev5_rights_cover_task(&client->rights, place->task))
 		return;
-	if (place->user_pc || place->kernel_depth) {
+	if (place->kernel_depth || !(place->task->flags & PF_KTHREAD)) {
 		keep(client, &(struct subject){ place }, spell, time);
-	} else if (ev5_is_privileged(&client->rights)) {
+	} else {
 		book(client, taken, spell->count);
 		book(client, outside, spell->count);
 	}

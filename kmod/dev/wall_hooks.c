@@ -28,7 +28,7 @@ static enum ev5prof_state state_of(struct task_struct *task, unsigned int state)
 	/* To its cgroup, the parent of a vfork counts as frozen too. */
 	if (state & (__TASK_STOPPED | __TASK_TRACED | TASK_FROZEN) || (state & TASK_INTERRUPTIBLE && cgroup_task_frozen(task)))
 		return EV5PROF_STOPPED;
-	return state & TASK_UNINTERRUPTIBLE && !(state & TASK_NOLOAD) ? EV5PROF_BLOCKED : EV5PROF_ASLEEP;
+	return state & (TASK_UNINTERRUPTIBLE | TASK_RTLOCK_WAIT) && !(state & TASK_NOLOAD) ? EV5PROF_BLOCKED : EV5PROF_ASLEEP;
 }
 
 /* The waker stays, since it may be at work before the task has left its CPU. */
@@ -93,30 +93,19 @@ bool ev5_wall_settle(struct ev5_wall *wall, struct ev5_waiter *waiter, struct ev
 	return true;
 }
 
-/* NULL if the task is not tracked, and else its bin is locked. */
-static __always_inline struct ev5_waiter *lock_waiter(struct ev5_bin *bin, struct task_struct *task)
-{
-	struct ev5_waiter *waiter;
-
-	if (hlist_empty(&bin->waiters))
-		return NULL;
-	raw_spin_lock(&bin->lock);
-	waiter = ev5_waiter_find(bin, task);
-	if (!waiter)
-		raw_spin_unlock(&bin->lock);
-	return waiter;
-}
-
 static void enter(struct ev5_wall *wall, struct ev5_wall_cpu *here, struct task_struct *task)
 {
 	struct ev5_bin *bin = ev5_bin_of(wall->waiters, task);
-	struct ev5_waiter *waiter = lock_waiter(bin, task);
+	struct ev5_waiter *waiter;
 
-	if (!waiter)
+	if (hlist_empty(&bin->waiters))
 		return;
-	if (waiter->state != EV5PROF_RUNNING && ev5_wall_settle(wall, waiter, &here->due))
+	raw_spin_lock(&bin->lock);
+	waiter = ev5_waiter_find(bin, task);
+	if (waiter && waiter->state != EV5PROF_RUNNING && ev5_wall_settle(wall, waiter, &here->due))
 		irq_work_queue(&here->work);
-	waiter->state = EV5PROF_RUNNING;
+	if (waiter)
+		waiter->state = EV5PROF_RUNNING;
 	raw_spin_unlock(&bin->lock);
 }
 
@@ -152,9 +141,10 @@ static void task_switched(void *data, bool preempt, struct task_struct *prev, st
 }
 
 /* An interrupt is not the doing of the task that it has hit. */
-static void note_waker(struct ev5_wall *wall, struct ev5_waker *waker)
+static void note_waker(struct ev5_wall *wall, struct ev5_waiter *waiter)
 {
 	struct pid_namespace *pid_ns = wall->client->format.pid_ns;
+	struct ev5_waker *waker = &waiter->waker;
 
 	*waker = (struct ev5_waker){};
 	if (!in_task() || !pid_alive(current) || !ev5_rights_cover_task(&wall->client->rights, current))
@@ -167,31 +157,37 @@ static void note_waker(struct ev5_wall *wall, struct ev5_waker *waker)
 	memcpy(waker->thread_name, current->comm, sizeof(waker->thread_name));
 }
 
+static void note_time(struct ev5_wall *wall, struct ev5_waiter *waiter)
+{
+	if (waiter->woken == U64_MAX)
+		waiter->woken = ev5_wall_time(wall).now;
+}
+
+static __always_inline void follow_wake_up(struct ev5_wall *wall, struct task_struct *task,
+					   void (*note)(struct ev5_wall *wall, struct ev5_waiter *waiter))
+{
+	struct ev5_bin *bin = ev5_bin_of(wall->waiters, task);
+	struct ev5_waiter *waiter;
+
+	/* Only a task that wakes itself can have interrupts on. */
+	if (hlist_empty(&bin->waiters) || !irqs_disabled())
+		return;
+	raw_spin_lock(&bin->lock);
+	waiter = ev5_waiter_find(bin, task);
+	if (waiter)
+		note(wall, waiter);
+	raw_spin_unlock(&bin->lock);
+}
+
 /* This one runs as the waker. The next may run on another CPU, but in order with the task's switches. */
 static void task_waking(void *data, struct task_struct *task)
 {
-	struct ev5_wall *wall = data;
-	struct ev5_bin *bin = ev5_bin_of(wall->waiters, task);
-	/* Only a task that wakes itself can have interrupts on. */
-	struct ev5_waiter *waiter = irqs_disabled() ? lock_waiter(bin, task) : NULL;
-
-	if (!waiter)
-		return;
-	note_waker(wall, &waiter->waker);
-	raw_spin_unlock(&bin->lock);
+	follow_wake_up(data, task, note_waker);
 }
 
 static void task_woken(void *data, struct task_struct *task)
 {
-	struct ev5_wall *wall = data;
-	struct ev5_bin *bin = ev5_bin_of(wall->waiters, task);
-	struct ev5_waiter *waiter = irqs_disabled() ? lock_waiter(bin, task) : NULL;
-
-	if (!waiter)
-		return;
-	if (waiter->woken == U64_MAX)
-		waiter->woken = ev5_wall_time(wall).now;
-	raw_spin_unlock(&bin->lock);
+	follow_wake_up(data, task, note_time);
 }
 
 static void task_born(void *data, struct task_struct *task)

@@ -294,7 +294,7 @@ void ev5_place_find(struct ev5_place *place, const struct ev5_format *format, st
 static u64 *write_user_place(struct ev5_frames *frames, const struct ev5_format *format, const struct ev5_place *place,
 			     u16 *flags)
 {
-	if (!place->user_pc)
+	if (!place->user_pc && place->kernel_depth)
 		return frames->next;
 	if ((!place->kernel_depth || ev5_frames_push(frames, place->user_pc)) && place->has_stack)
 		return write_callers(frames, format, place->task, task_pt_regs(place->task), false, flags);

@@ -205,6 +205,25 @@ static void hide_from_alice(void)
 	MUST(!prctl(PR_SET_DUMPABLE, 0));
 }
 
+/* Its files are closed after it has given up its memory. */
+TEST_F(live, an_undumpable_process_is_not_named_when_its_exit_ends_a_wait)
+{
+	pid_t hidden = start_reader(self->pipe, hide_from_alice);
+	struct records records;
+	int fd;
+
+	close(self->pipe[1]);
+	self->child = start_reader(self->pipe, become_alice);
+	fd = watch(open_as(ALICE), WALL, self->child);
+	usleep(50000);
+	end_process(hidden);
+	await_state(self->child, 'Z');
+	records = finish(fd);
+	EXPECT_LT(10, count_in(records, self->child, EV5PROF_ASLEEP));
+	each_sample(sample, records)
+		EXPECT_EQ(0, spell_of(sample)->waker_pid);
+}
+
 static void become_bob(void)
 {
 	become(BOB);

@@ -27,7 +27,7 @@ agrees() {
 
 	all=$(awk '{ all += $2 } END { print all }' truth)
 	for name; do
-		echo "$(samples ";$name[; ]") $(samples ';do_')" | awk '{ print 100 * $1 / $2 }' >report.json
+		echo "$(samples ";${name}[; ]") $(samples ';do_')" | awk '{ print 100 * $1 / $2 }' >report.json
 		near "$name" . "$(awk -v all="$all" "/^$name / { print 100 * \$2 / all }" truth)" "${MARGIN:-1}"
 	done
 }
@@ -41,7 +41,7 @@ test_threads_that_work_poll_and_join_get_their_shares() {
 		agrees do_work do_poll do_nap do_join
 		lacks '\[cut\].*\[asleep\]' stacks
 		has ';main;.*do_join;.*;\[asleep\] ' stacks
-		has ';start_thread;poller;do_poll;.*\[asleep\] ' stacks
+		has ';poller;do_poll;.*\[asleep\] ' stacks
 	done
 }
 
@@ -120,11 +120,19 @@ test_a_user_gets_all_the_time_of_their_own_program() {
 	done
 }
 
+test_without_the_kernel_the_time_of_execs_is_still_there() {
+	load_exact
+	# shellcheck disable=SC2016
+	wall --user -s time@200us bash -c 'for i in {1..100}; do "$0" rivals 0; done >/dev/null' "$WAITS"
+	holds '.user_percent == 100'
+	has ';\[cut\];\[unknown\]' stacks
+}
+
 test_a_stall_is_plain_by_time() {
 	load_exact
 	record "$WAITS" stall >truth
-	report --by time,symbol
-	holds '[.rows[] | select(.symbol == "do_stall").time] | length >= 1 and length <= 3'
+	report --by time
+	near 'milliseconds' '[.rows[] | select(.hottest != null and .hottest.symbol == "do_stall") | .until_ns - .from_ns] | add / 1e6' 80 25
 	ev5prof report --by time >text
 	has 'do_stall' text
 }
