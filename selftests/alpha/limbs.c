@@ -1,22 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Prints the cycles that each of GMP's routines takes for a limb, by RPCC, and the figure that GMP publishes for the 21164. */
+#include <stdint.h>
 #include <stdio.h>
 
 #define FEW	96
 #define MANY	192
 #define ROUNDS	20
 
-typedef unsigned long limb;
-typedef limb routine();
+typedef unsigned long (routine)();
 
-extern routine __gmpn_copyi, __gmpn_copyd, __gmpn_com, __gmpn_sec_tabselect, __gmpn_lshift, __gmpn_rshift, __gmpn_add_n, __gmpn_sub_n,
+routine __gmpn_copyi, __gmpn_copyd, __gmpn_com, __gmpn_sec_tabselect, __gmpn_lshift, __gmpn_rshift, __gmpn_add_n, __gmpn_sub_n,
 	__gmpn_mul_1, __gmpn_addmul_1, __gmpn_submul_1, __gmpn_bdiv_dbm1c, __gmpn_sqr_diag_addlsh1, __gmpn_addlsh1_n, __gmpn_addlsh2_n,
 	__gmpn_mod_34lsub1, __gmpn_modexact_1c_odd, __gmpn_divexact_by3c;
 
 const unsigned char __gmp_binvert_limb_table[128] = { 1 };
 
 /* Together they fit the Dcache. */
-static struct { limb result[MANY], a[MANY], b[MANY]; } data __attribute__((aligned(8192)));
+static struct { uint64_t result[MANY], a[MANY], b[MANY]; } data __attribute__((aligned(8192)));
 
 enum shape { ONE, TWO, TABLE, SQUARE, REDUCE };
 
@@ -35,21 +35,21 @@ static const struct row {
 
 static __attribute__((noipa)) unsigned int time_once(const struct row *row, long limbs)
 {
-	const limb arguments[][5] = {
-		[ONE] = { (limb)data.result, (limb)data.a, limbs, 1, 0 },
-		[TWO] = { (limb)data.result, (limb)data.a, (limb)data.b, limbs },
-		[TABLE] = { (limb)data.result, (limb)data.a, 4, limbs / 4, 1 },
-		[SQUARE] = { (limb)data.result, (limb)data.a, (limb)data.b, limbs / 2 },
-		[REDUCE] = { (limb)data.a, limbs, 3, 0 },
+	const uint64_t arguments[][5] = {
+		[ONE] = { (uint64_t)data.result, (uint64_t)data.a, limbs, 1, 0 },
+		[TWO] = { (uint64_t)data.result, (uint64_t)data.a, (uint64_t)data.b, limbs },
+		[TABLE] = { (uint64_t)data.result, (uint64_t)data.a, 4, limbs / 4, 1 },
+		[SQUARE] = { (uint64_t)data.result, (uint64_t)data.a, (uint64_t)data.b, limbs / 2 },
+		[REDUCE] = { (uint64_t)data.a, limbs, 3, 0 },
 	};
-	const volatile limb *given = arguments[row->shape];
-	limb a0 = given[0], a1 = given[1], a2 = given[2], a3 = given[3], a4 = given[4];
+	const volatile uint64_t *given = arguments[row->shape];
+	uint64_t a0 = given[0], a1 = given[1], a2 = given[2], a3 = given[3], a4 = given[4];
 	routine *run = *(routine *const volatile *)&row->run;
 	unsigned int began;
 
 	/* A store does not bring its line into the Dcache, so all is read first. */
-	for (size_t i = 0; i < sizeof(data) / sizeof(limb); i++)
-		((volatile limb *)&data)[i];
+	for (size_t i = 0; i < sizeof(data) / sizeof(uint64_t); i++)
+		((volatile uint64_t *)&data)[i];
 	asm volatile("mb; ldq $31, 0($30)");
 	began = __builtin_alpha_rpcc();
 	run(a0, a1, a2, a3, a4);

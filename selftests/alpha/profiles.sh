@@ -69,17 +69,17 @@ test_two_runs_give_the_same_profile() {
 test_stacks_are_whole_through_libraries_signals_and_longjmp() {
 	build stacks.c
 	run -g -s ev5:cycles@1k ./stacks
-	ev5prof export -f folded >folded 2>/dev/null
-	has '^stacks \[modelled\];_*start;__libc_start_main;[^;]+;main;sorts;qsort_r;.*;compares [0-9]+$' folded
-	has ';main;divides;__divqu? [0-9]+$' folded
-	has ';main;signals;[^;]*(raise|gsignal);.*;handles;spins [0-9]+$' folded
-	has ';main;after_the_jump;spins [0-9]+$' folded
-	has '^[^;]*;\[cut\];[^;]*;spins [0-9]+$' folded
-	grep ';spins ' folded >spinning
+	ev5prof export -f folded >stacks.txt 2>/dev/null
+	has '^stacks \[modelled\];_*start;__libc_start_main;[^;]+;main;sorts;qsort_r;.*;compares [0-9]+$' stacks.txt
+	has ';main;divides;__divqu? [0-9]+$' stacks.txt
+	has ';main;signals;[^;]*(raise|gsignal);.*;handles;spins [0-9]+$' stacks.txt
+	has ';main;after_the_jump;spins [0-9]+$' stacks.txt
+	has '^[^;]*;\[cut\];[^;]*;spins [0-9]+$' stacks.txt
+	grep ';spins ' stacks.txt >spinning
 	same "$(wc -l <spinning)" 3
 	run -g --max-depth 2 ./stacks
-	ev5prof export -f folded >folded 2>/dev/null
-	only '^[^;]*(;\[cut\])?(;[^;]*){1,2} [0-9]+$' folded
+	ev5prof export -f folded >stacks.txt 2>/dev/null
+	only '^[^;]*(;\[cut\])?(;[^;]*){1,2} [0-9]+$' stacks.txt
 }
 
 test_annotate_tells_why_each_instruction_waited() {

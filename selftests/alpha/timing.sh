@@ -25,10 +25,10 @@ loop() {
 			br again; .align 13; again: $1
 			.align 4; subq \$10, 1, \$10; unop; unop; bne \$10, again"
 		totals ./program
-		mv report.json $rounds.json
+		mv report.json "$rounds.json"
 	done
 	jq -s --argjson rounds "${ROUNDS:-64}" '.[0] as $few | .[1] | with_entries(.value = (.value - $few[.key]) / $rounds)' \
-		"${ROUNDS:-64}.json" $rounds.json >report.json
+		"${ROUNDS:-64}.json" "$rounds.json" >report.json
 }
 
 # sweep COUNT STRIDE INSTRUCTIONS: a body that does them at each of that many addresses, in $1.

@@ -42,7 +42,7 @@ void fuzz_make_seeds(void)
 
 void fuzz_one(const u8 *data, size_t size)
 {
-	char *arguments[] = { "program", NULL };
+	char **arguments = (char *[]){ "program", NULL };
 	struct alpha_machine *machine;
 	const u64 *events;
 

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Threads that work and wait for known times. It prints what each function took, in microseconds.
+ * waits KIND [NUMBER...]: threads that work and wait for known times. It prints what each function took, in microseconds.
  *
- *   waits shares MS          one thread works and polls, one naps and works, and main joins them
- *   waits rhythm MS NS NAP   in each period of NS, works and then sleeps for the last NAP of it
- *   waits mutex ROUNDS       "holder" sleeps with a mutex, for which "queuer" waits
- *   waits pool THREADS MS    those sleep for good, and main for a time
- *   waits rivals MS          two threads that never sleep share one CPU
- *   waits stall              1.5 s of light work, of which 80 ms are in one call
+ *   shares MS          one thread works and polls, one naps and works, and main joins them
+ *   rhythm MS NS NAP   in each period of NS, works and then sleeps for the last NAP of it
+ *   mutex ROUNDS       "holder" sleeps with a mutex, for which "queuer" waits
+ *   pool THREADS MS    those sleep for good, and main for a time
+ *   rivals MS          two threads that never sleep share one CPU
+ *   stall              1.5 s of light work, of which 80 ms are in one call
  */
 #define _GNU_SOURCE
 #include <poll.h>

@@ -56,7 +56,7 @@ static const struct alpha_form
 	DATA =		{ "w" };
 
 #define ROW(op, name, opcode, function, form, class, qualifiers) \
-	{ name, &(form), TAKES_##qualifiers, function, opcode, ALPHA_IS_##class },
+	[ALPHA_##op] = { name, &(form), TAKES_##qualifiers, function, opcode, ALPHA_IS_##class },
 
 const struct alpha_opcode alpha_opcodes[ALPHA_UNDEFINED + 1] = {
 	ALPHA_OPCODES(ROW)

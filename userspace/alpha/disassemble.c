@@ -12,38 +12,38 @@
 
 /* A shorter name for an instruction whose bits under @mask are @match. With @is_twice, Ra must also be Rb. */
 static const struct alias {
-	enum alpha_op op;
 	const char *name;
 	const char *operands;
+	enum alpha_op op;
 	u32 mask;
 	u32 match;
 	bool is_twice;
 } aliases[] = {
-	{ ALPHA_OR, "nop", "", RA | RB | RC | LITERAL, RA | RB | RC },
-	{ ALPHA_OR, "clr", "c", RA | RB | LITERAL, RA | RB },
-	{ ALPHA_OR, "mov", "l,c", RA, RA },
-	{ ALPHA_OR, "mov", "a,c", LITERAL, 0, true },
-	{ ALPHA_ORNOT, "not", "l,c", RA, RA },
-	{ ALPHA_ADDL, "sextl", "l,c", RA, RA },
-	{ ALPHA_SUBL, "negl", "l,c", RA, RA },
-	{ ALPHA_SUBQ, "negq", "l,c", RA, RA },
-	{ ALPHA_SUBL_V, "negl/v", "l,c", RA, RA },
-	{ ALPHA_SUBQ_V, "negq/v", "l,c", RA, RA },
-	{ ALPHA_LDA, "lda", "a,d", RB, RB },
-	{ ALPHA_LDAH, "ldah", "a,d", RB, RB },
-	{ ALPHA_BR, "br", "t", RA, RA },
-	{ ALPHA_JMP, "jmp", "r", RA | HINT, RA },
-	{ ALPHA_RET, "ret", "", RA | RB | HINT, RA | ALPHA_RA << 16 | 1 },
-	{ ALPHA_RPCC, "rpcc", "a", RB, RB },
-	{ ALPHA_CPYS, "fnop", "", RA | RB | RC, RA | RB | RC },
-	{ ALPHA_CPYS, "fclr", "C", RA | RB, RA | RB },
-	{ ALPHA_CPYS, "fabs", "B,C", RA, RA },
-	{ ALPHA_CPYS, "fmov", "A,C", 0, 0, true },
-	{ ALPHA_CPYSN, "fneg", "A,C", 0, 0, true },
-	{ ALPHA_SUBS, "negs", "B,C", RA | ROUNDING, RA | ALPHA_NEAREST << 11 },
-	{ ALPHA_SUBT, "negt", "B,C", RA | ROUNDING, RA | ALPHA_NEAREST << 11 },
-	{ ALPHA_SUBF, "negf", "B,C", RA | ROUNDING | UNDERFLOW, RA | ALPHA_NEAREST << 11 },
-	{ ALPHA_SUBG, "negg", "B,C", RA | ROUNDING | UNDERFLOW, RA | ALPHA_NEAREST << 11 },
+	{ "nop", "", ALPHA_OR, RA | RB | RC | LITERAL, RA | RB | RC },
+	{ "clr", "c", ALPHA_OR, RA | RB | LITERAL, RA | RB },
+	{ "mov", "l,c", ALPHA_OR, RA, RA },
+	{ "mov", "a,c", ALPHA_OR, LITERAL, 0, true },
+	{ "not", "l,c", ALPHA_ORNOT, RA, RA },
+	{ "sextl", "l,c", ALPHA_ADDL, RA, RA },
+	{ "negl", "l,c", ALPHA_SUBL, RA, RA },
+	{ "negq", "l,c", ALPHA_SUBQ, RA, RA },
+	{ "negl/v", "l,c", ALPHA_SUBL_V, RA, RA },
+	{ "negq/v", "l,c", ALPHA_SUBQ_V, RA, RA },
+	{ "lda", "a,d", ALPHA_LDA, RB, RB },
+	{ "ldah", "a,d", ALPHA_LDAH, RB, RB },
+	{ "br", "t", ALPHA_BR, RA, RA },
+	{ "jmp", "r", ALPHA_JMP, RA | HINT, RA },
+	{ "ret", "", ALPHA_RET, RA | RB | HINT, RA | ALPHA_RA << 16 | 1 },
+	{ "rpcc", "a", ALPHA_RPCC, RB, RB },
+	{ "fnop", "", ALPHA_CPYS, RA | RB | RC, RA | RB | RC },
+	{ "fclr", "C", ALPHA_CPYS, RA | RB, RA | RB },
+	{ "fabs", "B,C", ALPHA_CPYS, RA, RA },
+	{ "fmov", "A,C", ALPHA_CPYS, 0, 0, true },
+	{ "fneg", "A,C", ALPHA_CPYSN, 0, 0, true },
+	{ "negs", "B,C", ALPHA_SUBS, RA | ROUNDING, RA | ALPHA_NEAREST << 11 },
+	{ "negt", "B,C", ALPHA_SUBT, RA | ROUNDING, RA | ALPHA_NEAREST << 11 },
+	{ "negf", "B,C", ALPHA_SUBF, RA | ROUNDING | UNDERFLOW, RA | ALPHA_NEAREST << 11 },
+	{ "negg", "B,C", ALPHA_SUBG, RA | ROUNDING | UNDERFLOW, RA | ALPHA_NEAREST << 11 },
 };
 
 const char *alpha_register_name(unsigned int number)

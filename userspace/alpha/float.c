@@ -54,22 +54,30 @@ static bool is_ordinary(u64 bits)
 
 static double real(u64 bits)
 {
-	return (union number){ bits }.real;
+	union number number = { bits };
+
+	return number.real;
 }
 
 static float single(u64 bits)
 {
-	return (union number){ .single_bits = alpha_narrow_single(bits) }.single;
+	union number number = { .single_bits = alpha_narrow_single(bits) };
+
+	return number.single;
 }
 
 static u64 of_real(double value)
 {
-	return (union number){ .real = value }.bits;
+	union number number = { .real = value };
+
+	return number.bits;
 }
 
 static u64 of_single(float value)
 {
-	return alpha_widen_single((union number){ .single = value }.single_bits);
+	union number number = { .single = value };
+
+	return alpha_widen_single(number.single_bits);
 }
 
 /* Never inlined, so that the compiler cannot move it across a change of the rounding mode. */
@@ -250,12 +258,18 @@ static u64 move(const struct alpha_cpu *cpu, enum alpha_op op, u64 a, u64 b, u64
 	case ALPHA_CPYS:	return (a & SIGN) | (b & ~SIGN);
 	case ALPHA_CPYSN:	return (~a & SIGN) | (b & ~SIGN);
 	case ALPHA_CPYSE:	return (a & ~FRACTION) | (b & FRACTION);
-	case ALPHA_FCMOVEQ:	return alpha_float_sign(a) ? c : b;
-	case ALPHA_FCMOVNE:	return alpha_float_sign(a) ? b : c;
-	case ALPHA_FCMOVLT:	return alpha_float_sign(a) < 0 ? b : c;
-	case ALPHA_FCMOVGE:	return alpha_float_sign(a) >= 0 ? b : c;
-	case ALPHA_FCMOVLE:	return alpha_float_sign(a) <= 0 ? b : c;
-	case ALPHA_FCMOVGT:	return alpha_float_sign(a) > 0 ? b : c;
+	case ALPHA_FCMOVEQ:
+		return alpha_float_sign(a) ? c : b;
+	case ALPHA_FCMOVNE:
+		return alpha_float_sign(a) ? b : c;
+	case ALPHA_FCMOVLT:
+		return alpha_float_sign(a) < 0 ? b : c;
+	case ALPHA_FCMOVGE:
+		return alpha_float_sign(a) >= 0 ? b : c;
+	case ALPHA_FCMOVLE:
+		return alpha_float_sign(a) <= 0 ? b : c;
+	case ALPHA_FCMOVGT:
+		return alpha_float_sign(a) > 0 ? b : c;
 	case ALPHA_CVTLQ:	return (s32)alpha_narrow_single(b);
 	case ALPHA_ITOFS:	return alpha_widen_single(a);
 	case ALPHA_FTOIS:	return (s32)alpha_narrow_single(a);

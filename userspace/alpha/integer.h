@@ -103,14 +103,22 @@ static __always_inline u64 operate(enum alpha_op op, u64 a, u64 b, u64 c)
 	case ALPHA_EQV:		return a ^ ~b;
 	case ALPHA_AMASK:	return b & ~ALPHA_FEATURES;
 	case ALPHA_IMPLVER:	return IMPLVER_EV5;
-	case ALPHA_CMOVLBS:	return a & 1 ? b : c;
-	case ALPHA_CMOVLBC:	return a & 1 ? c : b;
-	case ALPHA_CMOVEQ:	return a ? c : b;
-	case ALPHA_CMOVNE:	return a ? b : c;
-	case ALPHA_CMOVLT:	return (s64)a < 0 ? b : c;
-	case ALPHA_CMOVGE:	return (s64)a >= 0 ? b : c;
-	case ALPHA_CMOVLE:	return (s64)a <= 0 ? b : c;
-	case ALPHA_CMOVGT:	return (s64)a > 0 ? b : c;
+	case ALPHA_CMOVLBS:
+		return a & 1 ? b : c;
+	case ALPHA_CMOVLBC:
+		return a & 1 ? c : b;
+	case ALPHA_CMOVEQ:
+		return a ? c : b;
+	case ALPHA_CMOVNE:
+		return a ? b : c;
+	case ALPHA_CMOVLT:
+		return (s64)a < 0 ? b : c;
+	case ALPHA_CMOVGE:
+		return (s64)a >= 0 ? b : c;
+	case ALPHA_CMOVLE:
+		return (s64)a <= 0 ? b : c;
+	case ALPHA_CMOVGT:
+		return (s64)a > 0 ? b : c;
 	case ALPHA_SLL:		return a << b % 64;
 	case ALPHA_SRL:		return a >> b % 64;
 	case ALPHA_SRA:		return (s64)a >> b % 64;
@@ -143,8 +151,10 @@ static __always_inline u64 operate(enum alpha_op op, u64 a, u64 b, u64 c)
 	case ALPHA_SEXTB:	return (s8)b;
 	case ALPHA_SEXTW:	return (int16_t)b;
 	case ALPHA_CTPOP:	return __builtin_popcountll(b);
-	case ALPHA_CTLZ:	return b ? __builtin_clzll(b) : 64;
-	case ALPHA_CTTZ:	return b ? __builtin_ctzll(b) : 64;
+	case ALPHA_CTLZ:
+		return b ? __builtin_clzll(b) : 64;
+	case ALPHA_CTTZ:
+		return b ? __builtin_ctzll(b) : 64;
 	case ALPHA_UNPKBW:	return repack(b, 4, 8, 16);
 	case ALPHA_UNPKBL:	return repack(b, 2, 8, 32);
 	case ALPHA_PKWB:	return repack(b, 4, 16, 8);

@@ -25,13 +25,13 @@ static bool is_free(const struct alpha_memory *memory, u64 start, u64 size)
 static s64 move_break(struct alpha_process *process, const u64 *args)
 {
 	u64 old = alpha_page_ceiling(process->heap_end), new = alpha_page_ceiling(args[0]);
+	struct alpha_area more = { old, new, .protection = PROT_WRITE };
 
 	if (!args[0])
 		return (s64)process->heap_end;
 	if (args[0] < process->heap_start || args[0] > ALPHA_USER_END || (new > old && !is_free(&process->memory, old, new - old)))
 		return -ENOMEM;
-	if (new > old ? alpha_map(&process->memory, (struct alpha_area){ old, new, .protection = PROT_WRITE }, -1) :
-			alpha_unmap(&process->memory, new, old))
+	if (new > old ? alpha_map(&process->memory, more, -1) : alpha_unmap(&process->memory, new, old))
 		return -ENOMEM;
 	process->heap_end = args[0];
 	return (s64)args[0];

@@ -29,11 +29,10 @@ static u64 alpha_errno(int host)
 
 static void refuse(struct alpha_process *process, u64 number)
 {
-	int length = 0;
-	const char *name = alpha_call_name(number, &length);
+	const char *name = alpha_call_name(number);
 
 	alpha_give_up(process, "the system call %llu%s is not supported: a program must be one thread that works on files", number,
-		      name ? ev5_words(" (%.*s)", length, name).text : "");
+		      name ? ev5_words(" (%s)", name).text : "");
 }
 
 void alpha_system_call(struct alpha_process *process)

@@ -29,8 +29,8 @@ extern const struct alpha_syscall alpha_descriptor_calls[], alpha_file_calls[], 
 	alpha_system_calls[];
 
 s64 alpha_pass_call(struct alpha_process *process, const struct alpha_syscall *call, const u64 *args);
-/* NULL for a number that Linux does not have. The name is not terminated. */
-const char *alpha_call_name(u64 number, int *length);
+/* NULL for a number that Linux does not have. */
+const char *alpha_call_name(u64 number);
 /* Fills PATH_MAX bytes with where the program's path at @address leads. Returns zero or a negated errno. */
 int alpha_take_path(struct alpha_process *process, u64 address, char *path);
 /* The host's descriptor of the folder that an *at call names. */
