@@ -149,7 +149,7 @@ test_a_failure_anywhere_in_a_test_counts() {
 test_the_order_of_layers_is_enforced() {
 	mkdir userspace
 	cp -r "$SELFTESTS/../kmod" .
-	cp -r "$SELFTESTS/../userspace/lib" userspace
+	cp -r "$SELFTESTS"/../userspace/{lib,alpha} userspace
 	says_nothing "$SELFTESTS/layers" .
 	echo '#include "dev/client.h"' >>kmod/hal/holds.c
 	echo '#include "analysis/view.h"' >>userspace/lib/resolve/values.h
@@ -157,9 +157,11 @@ test_the_order_of_layers_is_enforced() {
 	echo '#include "base/util.h"' >userspace/lib/unlisted/new.c
 	echo 'fail("try --harder");' >>userspace/lib/base/path.c
 	echo 'exit(1);' >>userspace/lib/base/map.c
+	echo '#include "profile/profile.h"' >>userspace/alpha/core.h
 	! "$SELFTESTS/layers" . >found || fail "it has passed"
 	has '^kmod/hal/holds.c:[0-9]+: hal may not include dev;' found
 	has 'resolve may not include analysis;' found
+	has 'alpha may not include profile;' found
 	has 'unlisted may not include base;' found
 	has 'path.c:[0-9]+: only the tool' found
 	has 'map.c:[0-9]+: only the tool' found

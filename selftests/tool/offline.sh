@@ -108,7 +108,7 @@ test_habits_from_perf_name_their_equivalent() {
 	refuses 2 "-F is perf's option: .*--json" ev5prof script -F comm
 	refuses 2 "-m is perf's option: write --ring SIZE" ev5prof record -m 8 true
 	refuses 2 'write --max-depth' ev5prof record --max-stack=8 true
-	refuses 2 'calls shows callers' ev5prof report -g
+	refuses 2 '--tree and --inverted .* --calls callers and callees' ev5prof report -g
 	refuses 2 'write --object' ev5prof report --dsos libc.so.6
 	refuses 2 'write --by object' ev5prof report --sort dso
 	refuses 2 'takes fp or dwarf' ev5prof record --call-graph lbr true
