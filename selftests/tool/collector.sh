@@ -97,7 +97,7 @@ test_record_works_beside_it() {
 	runs_in_the_guest
 	load
 	collect -g --user
-	ev5prof record --user -- "$WORK/shares" 600 2>log
+	ev5prof record --user -- "${MANY_INTERVALS[@]}" 2>log
 	has 'was joined' log
 	ask save collected.data
 	holds '.state == "running" and .lost == 0' status.json

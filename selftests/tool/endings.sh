@@ -19,12 +19,12 @@ test_each_end_of_a_collector_saves_its_counts_and_says_where() {
 	runs_in_the_guest
 	load
 	collect --user
-	"$WORK/shares" 300
+	"${MANY_INTERVALS[@]}"
 	ev5prof collector stop 2>log
 	saved log
 	for signal in TERM HUP force; do
 		collect --user
-		"$WORK/shares" 300
+		"${MANY_INTERVALS[@]}"
 		if [ $signal = force ]; then ev5prof stop --force time; else kill -$signal $COLLECTOR; fi
 		wait $COLLECTOR
 		saved collector.log
@@ -35,7 +35,7 @@ test_a_collector_discards_only_when_it_is_told_to() {
 	runs_in_the_guest
 	load
 	collect --user -o unwanted.data
-	"$WORK/shares" 300
+	"${MANY_INTERVALS[@]}"
 	ev5prof collector stop --discard 2>log
 	has 'stopped; [1-9][0-9]* samples are discarded' log
 	collect --user --discard
@@ -49,7 +49,7 @@ test_a_collector_saves_elsewhere_what_its_place_does_not_take() {
 	load
 	mkdir gone
 	collect --user -o gone/last.data
-	"$WORK/shares" 300
+	"${MANY_INTERVALS[@]}"
 	rmdir gone
 	refuses 1 "cannot write .*its last [1-9][0-9]* samples are in /(var/tmp|dev/shm)/.* instead" ev5prof collector stop
 	! wait $COLLECTOR || fail "it has not told of the failure"

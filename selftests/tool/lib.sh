@@ -10,6 +10,8 @@ SELFTESTS=$(readlink -f "$(dirname "${BASH_SOURCE[0]}")/..")
 WORK=${EV5PROF_WORK:-$(readlink -f "$(dirname "$(command -v ev5prof)")/../selftests")}
 SUITE=$(readlink -f "$0")
 SKIPPED=77
+# Without --icount, a fast host runs a spinner's "millisecond" in a hundredth of one. This still gets dozens of samples.
+MANY_INTERVALS=("$WORK/shares" 5000)
 # shellcheck disable=SC1091
 . "$WORK/ktap_helpers.sh"
 # shellcheck source=selftests/tool/assert.sh

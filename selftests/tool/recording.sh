@@ -41,10 +41,10 @@ test_a_failed_start_leaves_the_old_profile_alone() {
 
 test_the_header_tells_the_whole_run() {
 	load backend=emu
-	ev5prof record -s time@1ms -- "$WORK/shares" 100 2>/dev/null
+	ev5prof record -s time@1ms -- "${MANY_INTERVALS[@]}" 2>/dev/null
 	ev5prof report >out
 	has "^Date +$(guest date -u +%Y)-" out
-	has '^Command .*/shares 100$' out
+	has '^Command .*/shares 5000$' out
 	has '^Back end +emu' out
 	has '^Source +time' out
 	has '^Interval +requested 1 ms, granted 1.0485 ms .*with jitter' out
@@ -55,10 +55,10 @@ test_the_header_tells_the_whole_run() {
 
 test_perf_s_options_and_lists_of_sources_work() {
 	load
-	ev5prof record -F 1000 --call-graph dwarf,4096 "$WORK/shares" 100 2>/dev/null
+	ev5prof record -F 1000 --call-graph dwarf,4096 "${MANY_INTERVALS[@]}" 2>/dev/null
 	report
 	holds '.source == "time" and .requested == 10000 and total("main") >= share("sixty") and share("sixty") > 0'
-	ev5prof record -e cycles:u,instructions:u -c 1e6 -d 1m30s --ring 4MB "$WORK/shares" 100 2>/dev/null
+	ev5prof record -e cycles:u,instructions:u -c 1e6 -d 1m30s --ring 4MB "${MANY_INTERVALS[@]}" 2>/dev/null
 	report
 	holds '[.sources[] | .source, .requested] == ["total-cycles", 1000000, "total-issues", 1000000]'
 	holds '.user_percent == 100'
@@ -146,7 +146,7 @@ test_a_forced_stop_and_a_set_are_in_the_report() {
 test_a_recorder_joins_what_runs_and_leaves_it_running() {
 	load
 	ev5prof start time@2ms >/dev/null
-	ev5prof record --user "$WORK/shares" 100 2>/dev/null
+	ev5prof record --user "${MANY_INTERVALS[@]}" 2>/dev/null
 	is_running time
 	report
 	holds '.interval == 20971 and .jitter and noted("joined")'
