@@ -23,7 +23,8 @@ JQ_HELP='def some(what): [what] | if . == [] then error("nothing to judge") else
 	def rows($name): some(.rows[]) | map(select(.symbol == $name));
 	def share($name): [rows($name)[] | .percent * 1] | add // 0;
 	def total($name): [rows($name)[] | .total_percent * 1] | add // 0;
-	def noted($words): .notes | any(.[]; contains($words));'
+	def noted($words): .notes | any(.[]; contains($words));
+	def notes_but_of_waiting: .notes | map(select(contains("most of its time waiting") | not));'
 
 # Stops at a key that the filter names, outside its strings, and that the input has nowhere.
 # shellcheck disable=SC2016

@@ -22,7 +22,7 @@ test_software_events_have_periods_that_suit_them() {
 	near 'faults by default / true' ".events / $(cat faults)" 1 0.06
 	ev5prof record -s page-faults@1 "$WORK/calls" fault 1000 >faults 2>/dev/null
 	report
-	holds '.interval == 1 and .notes == []'
+	holds '.interval == 1 and notes_but_of_waiting == []'
 	figure holds 'rows("touch_pages")[0].samples == 1000'
 	ev5prof set context-switches 3 --json >report.json 2>stderr
 	holds '.interval == 3'

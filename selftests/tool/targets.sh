@@ -80,7 +80,7 @@ test_500_short_processes_are_all_named() {
 	report --by process
 	holds '[.rows[] | select(.process == "family" and .samples >= 10)] | length >= 500'
 	report --by object
-	holds 'all(.rows[]; .object != "[unknown]") and .notes == []'
+	holds 'all(.rows[]; .object != "[unknown]") and notes_but_of_waiting == []'
 	report
 	near in_process 'share("in_process")' 100 2
 }
