@@ -3,11 +3,12 @@
 # the two shares differ by at most four standard deviations of their difference, plus a point.
 
 def named: map(select(.symbol | startswith("0x") or contains("+0x") | not));
-def identity: split("@G")[0] | rtrimstr("@") | $addresses[0][.] // .;
+def name: .symbol | split("@G")[0] | rtrimstr("@");
+def identity: $addresses[0]["\(.object) \(name)"] // name;
 def share($rows; $id): ([$rows[] | select(.id == $id).samples] | add // 0) / ([$rows[].samples] | add);
 def variance($rows; $share): $share * (1 - $share) / ([$rows[].samples] | add);
 
-[.rows, $perf[0] | sort_by(-.samples) | map(.id = (.symbol | identity))] as [$ours, $theirs]
+[.rows, $perf[0] | sort_by(-.samples) | map(.id = identity)] as [$ours, $theirs]
 | [$ours, $theirs | named[:10][]] | unique_by(.id)
 | map(share($ours; .id) as $a | share($theirs; .id) as $b | {
 	symbol,

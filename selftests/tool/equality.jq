@@ -10,7 +10,7 @@ def place: if .object | startswith("[") and . != "[vdso]" then "[kernel]" else .
 def by(key): map({ key: key, value: .samples }) | group_by(.key) | map({ key: .[0].key, value: (map(.value) | add) }) | from_entries;
 def differences($a; $b): [$a + $b | keys[] | select(($a[.] // 0) != ($b[.] // 0)) | "\(.) \($a[.] // 0)/\($b[.] // 0)"];
 def name: .symbol | split(" | ")[0] | split("@G")[0] | rtrimstr("@");
-def identity: name | $addresses[0][.] // .;
+def identity: $addresses[0]["\(place) \(name)"] // name;
 def functions: map(select((is_unnamed or is_stub or is_in_module) | not));
 
 [.rows, $perf[0] | map(select(.samples > 0))] as [$ours, $theirs]

@@ -12,19 +12,28 @@ perfs_rows() {
 			{ samples: (.[0] | tonumber), object: .[1], symbol: .[2][4:] }]' >perf.json
 }
 
-# list_aliases [KALLSYMS]: into addresses.json. Python, the C library and the kernel have several names for many
-# functions, and the two tools choose differently.
+# symbols_of FILE: lines of its name, an address, a type and a symbol.
+symbols_of() {
+	local id
+
+	id=$(readelf -n "$1" | awk '/Build ID/ { print $3 }')
+	{
+		nm -D --defined-only "$1"
+		nm --defined-only "/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug" 2>/dev/null || :
+	} | sed "s/^/${1##*/} /"
+}
+
+# list_aliases [KALLSYMS]: into addresses.json, by object and name. Python, the C library, its loader and the kernel
+# have several names for many functions, and the two tools choose differently.
 # shellcheck disable=SC2120
 list_aliases() {
-	local file id
+	local file
 
 	{
-		cat "$@" </dev/null
-		for file in /usr/bin/python3 "$(ldd /usr/bin/python3 | awk '$1 ~ /^libc\.so/ { print $3 }')"; do
-			id=$(readelf -n "$file" | awk '/Build ID/ { print $3 }')
-			nm -D --defined-only "$file"
-			nm --defined-only "/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug" 2>/dev/null || :
+		sed 's/^/[kernel] /' "$@" </dev/null
+		for file in /usr/bin/python3 $(ldd /usr/bin/python3 | grep -oE '/[^ ]*/(libc\.so|ld-)[^ ]*'); do
+			symbols_of "$(readlink -f "$file")"
 		done
-	} | awk '{ sub(/@.*/, "", $3); printf "%s\"%s\": \"%s\"", (NR > 1 ? "," : "{"), $3, $1 }
+	} | awk '{ sub(/@.*/, "", $4); printf "%s\"%s %s\": \"%s\"", (NR > 1 ? "," : "{"), $1, $4, $2 }
 		END { print "}" }' >addresses.json
 }
