@@ -132,7 +132,9 @@ test_a_stall_is_plain_by_time() {
 	load_exact
 	record "$WAITS" stall >truth
 	report --by time
-	near 'milliseconds' '[.rows[] | select(.hottest != null and .hottest.symbol == "do_stall") | .until_ns - .from_ns] | add / 1e6' 80 25
+	holds 'any(.rows[].hottest; .symbol == "do_stall")'
+	# A slice of 50 ms shows no burst of less than 11.
+	near 'milliseconds in bursts' '([.rows[].burst | select(.symbol == "do_stall").samples] | add) / .samples * 1500' 80 15
 	ev5prof report --by time >text
 	has 'do_stall' text
 }
