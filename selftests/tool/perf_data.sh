@@ -10,12 +10,13 @@
 # shellcheck disable=SC2016
 PERL='$seen{$_ * $_ % 5003} .= sprintf("%x", $_) for 1 .. 30000'
 
-# perf_record OPTION... COMMAND...: into perf.data, with a cache of its own.
+# perf_record OPTION... COMMAND...: into perf.data, with a cache of its own. Its ring holds a whole run, since
+# the guest goes on while the host takes its time to write.
 perf_record() {
 	needs_native "$PERF"
 	needs_icount
 	export PERF_BUILDID_DIR=$PWD/cache
-	guest "$PERF" --buildid-dir "$PERF_BUILDID_DIR" record -q -o perf.data "$@" >recorded
+	guest "$PERF" --buildid-dir "$PERF_BUILDID_DIR" record -q -m 16M -o perf.data "$@" >recorded
 }
 
 # agrees_with_perf COMMAND...: each function has the samples that perf gives it.

@@ -7,9 +7,9 @@
 
 PROGRAMS=${SOAK_PROGRAMS:-600}
 RUNS=10
-# Of ten runs, about two hang and three fail.
+# Of ten runs, about two hang and three fail. Their number is the seed, and the first gets through.
 # shellcheck disable=SC2016
-HOOK='case $(od -An -N1 -tu1 /dev/urandom | tr -d " ") in *[05]) exec sleep 600 ;; *[127]) exit 1 ;; esac; echo "$1" >>sent'
+HOOK='echo >>runs; case $(cksum <runs | cut -d" " -f1) in *[09]) exec sleep 600 ;; *[124]) exit 1 ;; esac; echo "$1" >>sent'
 
 # A line of what the status shows, and of how long that took.
 look() {

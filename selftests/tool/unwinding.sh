@@ -96,7 +96,10 @@ test_a_program_with_200_mb_of_code_is_whole_from_the_start() {
 		.section .note.GNU-stack, "", @progbits
 	END
 	gcc -O2 large.s "$SELFTESTS/workloads/shares.c" -o large
-	record --user -g ./large 100
+	# The program would run to its end while the recorder waited for the host's file.
+	guest cp large /dev/shm
+	trap 'guest rm /dev/shm/large' EXIT
+	record --user -g /dev/shm/large 300
 	stacks_near '\[cut\]' 0 0.2
 	stacks_near '_start;.*;main;sixty [0-9]+$' 60 5
 	report
