@@ -19,7 +19,7 @@ LDLIBS += -pthread
 TEST_GEN_PROGS := $(basename $(notdir $(wildcard device/*.c)))
 TEST_PROGS := $(filter-out tool/lib.sh tool/assert.sh tool/witness.sh,$(wildcard tool/*.sh))
 TEST_GEN_FILES := ktap_helpers.sh shares shares-fixed shares-nofp lockstep family loader mover \
-	frames calls jit lines timed stopwatch pingpong split napper waits mapper first.so second.so
+	frames calls jit lines timed pingpong split napper waits mapper first.so second.so
 LINKERS := bfd lld mold
 ifeq ($(TEST_ARCH),x86_64)
 TEST_GEN_FILES += ia32 $(foreach how,pie no-pie static, \
@@ -40,7 +40,7 @@ $(OUTPUT)/ktap_helpers.sh: $(KSELFTEST)/kselftest/ktap_helpers.sh
 
 WORKLOAD = $(LINK.c) -fno-omit-frame-pointer $< $(LDLIBS) -o $@
 
-$(OUTPUT)/%: workloads/%.c workloads/spin.h
+$(OUTPUT)/%: workloads/%.c workloads/spin.h workloads/now.h
 	$(WORKLOAD)
 
 $(OUTPUT)/first.so $(OUTPUT)/second.so: $(OUTPUT)/%.so: workloads/plugin.c workloads/spin.h

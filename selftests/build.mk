@@ -32,7 +32,7 @@ guest-floor: guest-module
 	+$(call kbuild,$(GUEST_DIR)/selftests/bench/floor)
 
 bench-workload:
-	$(MAKE) -C selftests $(addprefix $(CURDIR)/$(OUT)/selftests/,timed stopwatch pingpong swarm many pg-cost $(if $(filter x86_64,$(TOOL_ARCH)),brief churn))
+	$(MAKE) -C selftests $(addprefix $(CURDIR)/$(OUT)/selftests/,timed pingpong swarm many pg-cost $(if $(filter x86_64,$(TOOL_ARCH)),brief churn))
 
 $(OUT)/bench/%: selftests/bench/%.c $(wildcard selftests/*.h) $(LIBRARY)
 	@mkdir -p $(@D)

@@ -134,7 +134,7 @@ test_children_that_live_less_than_a_period_get_their_share() {
 follows_bursts() {
 	# shellcheck disable=SC2016
 	guest bash -c 'cd /tmp; rm -f there back; mkfifo there back; "$0" there back &
-		ev5prof record -s time@250us -o "$1" "$0" there back 8000 40000 2>/dev/null; kill $!' "$WORK/pingpong" "$PWD/ev5prof.data"
+		ev5prof record -s time@250us -o "$1" "$0" there back 8000 40000 &>/dev/null; kill $!' "$WORK/pingpong" "$PWD/ev5prof.data"
 	report
 	near "the bursts, in ms" 'rows("burst")[0].samples * .interval / 1e4' 320 20
 	holds '.outside <= .taken / 50 and .missed <= .taken / 100'

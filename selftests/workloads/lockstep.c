@@ -1,19 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* lockstep NS PERIODS: begins each period of the clock with a tenth of it in one function. */
 #include <stdlib.h>
-#include <time.h>
 
+#include "now.h"
 #include "spin.h"
 
 SPINNER(tenth)
-
-static unsigned long now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * 1000 * MS + time.tv_nsec;
-}
 
 static NOINLINE void rest(unsigned long until)
 {

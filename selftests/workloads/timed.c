@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "now.h"
 #include "spin.h"
 
 #define DEPTH	13
@@ -42,13 +42,12 @@ static inline void loop_on_each_cpu(unsigned long amount)
 
 int main(int argc, char **argv)
 {
-	struct timespec from, to;
+	unsigned long began;
 
 	/* Lets a profiler finish its start, which is no cost per sample. */
 	usleep(300000);
-	clock_gettime(CLOCK_MONOTONIC, &from);
+	began = now();
 	loop_on_each_cpu(atol(argv[1]) * MS);
-	clock_gettime(CLOCK_MONOTONIC, &to);
-	printf("%ld\n", (to.tv_sec - from.tv_sec) * 1000 * MS + to.tv_nsec - from.tv_nsec);
+	printf("%lu\n", now() - began);
 	return 0;
 }

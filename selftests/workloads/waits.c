@@ -20,6 +20,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "now.h"
 #include "spin.h"
 
 #define TIMED(name, body)						\
@@ -36,14 +37,6 @@
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_t threads[2];
 static unsigned long numbers[3];
-
-static unsigned long now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * 1000 * MS + time.tv_nsec;
-}
 
 static NOINLINE void sleep_until(unsigned long ns)
 {
