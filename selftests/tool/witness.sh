@@ -23,15 +23,15 @@ symbols_of() {
 	} | sed "s/^/${1##*/} /"
 }
 
-# list_aliases [KALLSYMS]: into addresses.json, by object and name. Python, the C library, its loader and the kernel
+# list_aliases [KALLSYMS]: into addresses.json, by object and name. Programs, their libraries and the kernel
 # have several names for many functions, and the two tools choose differently.
 # shellcheck disable=SC2120
 list_aliases() {
-	local file
+	local file programs=(/usr/bin/{python3,perl} /bin/bash)
 
 	{
 		sed 's/^/[kernel] /' "$@" </dev/null
-		for file in /usr/bin/python3 $(ldd /usr/bin/python3 | grep -oE '/[^ ]*/(libc\.so|ld-)[^ ]*'); do
+		for file in "${programs[@]}" $(ldd "${programs[@]}" | grep -oE '/[^ ]*\.so[^ ]*' | sort -u); do
 			symbols_of "$(readlink -f "$file")"
 		done
 	} | awk '{ sub(/@.*/, "", $4); printf "%s\"%s %s\": \"%s\"", (NR > 1 ? "," : "{"), $1, $4, $2 }
