@@ -21,6 +21,7 @@
 #define MS		1000000ULL
 #define MIB		(1ULL << 20)
 #define LOADS		EV5PROF_LOAD_INSTRUCTIONS
+#define MAX_SAMPLE_RATE	"/proc/sys/kernel/perf_event_max_sample_rate"
 #define ADDRESS(pointer) ((unsigned long)(pointer))
 
 /* The errno of an ioctl, or zero. */
@@ -187,6 +188,17 @@ static inline bool write_file(const char *path, const char *text)
 
 	close(fd);
 	return done;
+}
+
+/* Sets the rate past which perf throttles an event. Returns the one before, or 0 if it fails. */
+static inline int swap_sample_rate(int rate)
+{
+	int fd = open(MAX_SAMPLE_RATE, O_RDWR);
+	char before[16] = {}, text[16];
+	bool done = read(fd, before, sizeof(before) - 1) > 0 && pwrite(fd, text, sprintf(text, "%d", rate), 0) > 0;
+
+	close(fd);
+	return done ? atoi(before) : 0;
 }
 
 /* Plugs or unplugs the second CPU. */

@@ -7,6 +7,7 @@
 FIXTURE(live) {
 	int fd;
 	pid_t sleeper;
+	int sample_rate;
 };
 
 FIXTURE_VARIANT(live) {
@@ -37,6 +38,8 @@ static __u64 taken_in_a_while(int fd)
 FIXTURE_SETUP(live)
 {
 	ASSERT_EQ(0, load(variant->parameters));
+	/* A slow host makes the kernel lower this, and a counter that perf has throttled cannot be held. */
+	self->sample_rate = swap_sample_rate(100000);
 	self->sleeper = fork();
 	while (!self->sleeper)
 		pause();
@@ -48,6 +51,7 @@ FIXTURE_TEARDOWN(live)
 {
 	end_process(self->sleeper);
 	close(self->fd);
+	swap_sample_rate(self->sample_rate);
 }
 
 TEST_F(live, a_bystander_takes_no_interrupt_until_it_joins)

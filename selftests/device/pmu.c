@@ -4,8 +4,6 @@
 #include "sinks.h"
 #include "users.h"
 
-#define MAX_SAMPLE_RATE	"/proc/sys/kernel/perf_event_max_sample_rate"
-
 static int open_pinned(__u64 config, int cpu)
 {
 	struct perf_event_attr attr = {
@@ -101,14 +99,12 @@ TEST(a_user_cannot_keep_the_last_hardware_counter)
 
 TEST(throttling_by_perf_is_counted_with_what_it_swallows)
 {
-	int fd = load_and_open("backend=pmu"), limit = open(MAX_SAMPLE_RATE, O_RDWR);
-	char before[16] = {};
+	int fd = load_and_open("backend=pmu"), before = swap_sample_rate(300);
 	__u64 until = now() + 10000 * MS, began;
 	struct ev5prof_counts counts;
 	double accounted;
 
-	ASSERT_GT(read(limit, before, sizeof(before) - 1), 0);
-	ASSERT_EQ(3, pwrite(limit, "300", 3, 0));
+	ASSERT_NE(0, before);
 	pin(0);
 	began = now();
 	EXPECT_EQ(0, start_at(fd, EV5PROF_TIME, 2000));
@@ -118,7 +114,7 @@ TEST(throttling_by_perf_is_counted_with_what_it_swallows)
 	} while ((!counts.perf_throttles || now() < began + 300 * MS || accounted < 0.95) && now() < until);
 	EXPECT_GT(counts.perf_throttles, 0);
 	EXPECT_TRUE(accounted >= 0.95 && accounted < 1.1) TH_LOG("the accounts have %.3f of the time", accounted);
-	EXPECT_GT(pwrite(limit, before, strlen(before), 0), 0);
+	EXPECT_NE(0, swap_sample_rate(before));
 }
 
 #define SECRET	0x5ec2e75ec2e75ec2ULL

@@ -14,7 +14,6 @@
 #define STEP_US		150000
 #define HANG_SECONDS	300
 #define OUTPUT_ADDRESS	0x10000000
-#define MAX_SAMPLE_RATE	"/proc/sys/kernel/perf_event_max_sample_rate"
 
 struct tally *tally;
 char *output;
