@@ -55,11 +55,15 @@ find_perf() {
 
 # agrees_with_perf EVENT COMMAND...: within 1%, while another program works and forks without pause.
 agrees_with_perf() {
-	local beside='"$0" processes 1000000 2 & "$@"; status=$?; kill $!; exit $status' theirs
+	local beside='"$0" processes 1000000 2 & "$@"; status=$?; kill $!; exit $status' run theirs
 
-	guest sh -c "$beside" "$WORK/family" "${PERF[@]}" stat -x, -o theirs -e "$1" -- env -i "${@:2}"
-	guest sh -c "$beside" "$WORK/family" ev5prof stat --json -o report.json -s "$1" -- env -i "${@:2}"
-	theirs=$(awk -F, '/^[0-9]/ { print $1 }' theirs)
+	# The kernel's own work adds to a run now and then, so each tool's least counts.
+	for run in 1 2 3; do
+		guest sh -c "$beside" "$WORK/family" "${PERF[@]}" stat -x, -o theirs.$run -e "$1" -- env -i "${@:2}"
+		guest sh -c "$beside" "$WORK/family" ev5prof stat --json -o ours.$run -s "$1" -- env -i "${@:2}"
+	done
+	theirs=$(awk -F, '/^[0-9]/ { print $1 }' theirs.? | sort -n | sed -n 1p)
+	jq -s 'min_by(.sources[0].events)' ours.? >report.json
 	echo "$1: $(value '.sources[0].events'), and by perf $theirs"
 	holds ".sources[0] | .exact and (.events / $theirs - 1 | fabs) < 0.01"
 	# The bystander has had its share of the only CPU.
