@@ -182,7 +182,8 @@ test_the_budget_holds_when_pprof_files_fail() {
 	shows '.last_error | contains("cannot open /proc")'
 	ask pause
 	sleep 3
-	same "$(find series -name '*Z.*' | wc -l)" 1
+	# The period that is left has two files if it ended after the unmounting.
+	same "$(find series -name '*Z.*' | sed 's/Z\..*//' | sort -u | wc -l)" 1
 }
 
 test_a_stop_on_a_full_disk_saves_elsewhere_or_tells_the_loss() {
