@@ -178,12 +178,12 @@ test_the_budget_holds_when_pprof_files_fail() {
 	# A child then finds no file in memory by its number.
 	mount -t tmpfs hidden /proc
 	sleep 4
-	umount /proc
 	shows '.last_error | contains("cannot open /proc")'
 	ask pause
 	sleep 3
-	# The period that is left has two files if it ended after the unmounting.
-	same "$(find series -name '*Z.*' | sed 's/Z\..*//' | sort -u | wc -l)" 1
+	# Only now, or a last period could succeed and keep the budget for the others.
+	umount /proc
+	same "$(find series -name '*Z.*' | wc -l)" 1
 }
 
 test_a_stop_on_a_full_disk_saves_elsewhere_or_tells_the_loss() {
